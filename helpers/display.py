@@ -30,6 +30,7 @@ _COLOURS = {
 _GREY = "135,140,150"
 _CODE = "font-family:var(--jp-code-font-family,monospace);font-size:90%"
 _WRAP = "white-space:pre-wrap;overflow-wrap:anywhere"
+_BACKTICKS = re.compile(r"`([^`\n]+)`")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -86,7 +87,10 @@ def _card_html(card: Card) -> str:
             f' <span style="{_CODE};opacity:0.75;margin-left:8px">{escape(card.note)}</span>'
         )
     if card.text:
-        parts.append(f'<div style="{_WRAP}">{escape(card.text)}</div>')
+        text = escape(card.text)
+        if card.marks_code:
+            text = _BACKTICKS.sub(r"<code>\1</code>", text)
+        parts.append(f'<div style="{_WRAP}">{text}</div>')
     rows = _rows(card)
     width = min(24, 2 + max((_columns(str(row[0])[:24]) for row in rows), default=0))
     parts += [

@@ -22,6 +22,7 @@ class Card:
     note: str = ""
     text: str = ""
     rows: list[tuple[str, str]] = field(default_factory=list)
+    marks_code: bool = False  # the course's own text, where `backticks` mean code
 
 
 def read(*things: Any) -> list[Card]:

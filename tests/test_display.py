@@ -7,7 +7,7 @@ from support import call, chunk, user
 
 from helpers import Call, Toolbox, connect, get_forecast, show
 from helpers.display import to_html, to_text
-from helpers.transcript import read
+from helpers.transcript import Card, read
 
 
 def test_a_transcript_ties_results_to_calls_and_unescapes_japanese(capsys):
@@ -69,6 +69,16 @@ def test_every_field_stays_text():
         assert {tag.name for tag in page.find_all()} <= {"div", "span", "b"}
         assert "<img src=x" in page.get_text()
         assert "\x1b" not in to_text(cards)
+
+
+def test_backticks_mean_code_in_feedback_alone():
+    text = "Is `await <b>` missing? One ` is left."
+    feedback = BeautifulSoup(
+        to_html([Card("error", "Not yet", text=text, marks_code=True)]), "html.parser"
+    )
+    assert [code.decode_contents() for code in feedback.find_all("code")] == ["await &lt;b&gt;"]
+    assert "One ` is left." in feedback.get_text()
+    assert text in BeautifulSoup(to_html(read(user(text))), "html.parser").get_text()
 
 
 def test_sdk_objects_streams_schemas_and_errors():

@@ -39,7 +39,7 @@ def check(answer: Callable[..., Any]) -> None:
     name = getattr(answer, "__name__", "")
     # The metadata is saved with the output, which is how `progress` reads it in any language.
     record = {METADATA_KEY: {"exercise": name, "status": verdict.status}}
-    draw([Card(kind, title, name, verdict.message, rows)], record)
+    draw([Card(kind, title, name, verdict.message, rows, marks_code=True)], record)
 
 
 def grade(answer: Callable[..., Any]) -> Verdict:

@@ -113,12 +113,12 @@ def _run_and_report(lesson: Path, folder: Path) -> bool:
         where = ", ".join([lesson.name, *getattr(error, "__notes__", [])])
         print(
             _(
-                "  FAILED after {started:.1f} s: {where}",
-                started=time.monotonic() - started,
+                "  FAILED after {seconds:.1f} s: {where}",
+                seconds=time.monotonic() - started,
                 where=where,
             )
         )
         print(textwrap.indent(ANSI_COLOUR.sub("", str(error)).strip(), "    "))
         return False
-    print(_("  ok in {started:.1f} s", started=time.monotonic() - started))
+    print(_("  ok in {seconds:.1f} s", seconds=time.monotonic() - started))
     return True
