@@ -3,6 +3,7 @@
 import json
 import runpy
 import time
+import unicodedata
 from pathlib import Path
 
 import jsonschema
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers.simulator.brain import decide
+from helpers.simulator.brain.lexicon import cues_in, pattern, rewrites
 
 ROOT = Path(__file__).resolve().parent.parent
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
@@ -424,3 +426,15 @@ def test_model_labelled_questions(path):
     outcomes = list(runpy.run_path(str(ROOT / "scripts/measure_brain.py"))["measure"](path))
     assert sum(outcome.right for outcome in outcomes) >= 0.75 * len(outcomes)
     assert sum(outcome.wrong for outcome in outcomes) <= 0.08 * len(outcomes)
+
+
+def test_no_rewrite_is_skipped_for_want_of_a_cue():
+    sets = [json.loads(path.read_bytes()) for path in ROOT.glob("tests/questions/*.json")]
+    questions = [unicodedata.normalize("NFKC", c["question"]) for s in sets for c in s["cases"]]
+    matched = [
+        (cues, old, question)
+        for cues, old, _ in rewrites()
+        for question in filter(pattern(old).search, questions)
+    ]
+    assert len(matched) > 100
+    assert [(old, text) for cues, old, text in matched if cues.isdisjoint(cues_in(text))] == []

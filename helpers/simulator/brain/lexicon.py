@@ -18,11 +18,13 @@ def pattern(name: str) -> re.Pattern[str]:
 
 
 @cache
-def rewrites(for_ascii: bool) -> list[tuple[re.Pattern[str], str]]:
-    """The rules for idioms. ASCII text skips those that spell out Japanese and no English."""
-    japanese_only = re.compile(r"(?!.*[a-zA-Z]{3}).*[ぁ-ヶ一-龠→]").match
-    rules = LEXICON["rewrites"]["rules"]
-    return [(pattern(old), new) for old, new in rules if not (for_ascii and japanese_only(old))]
+def rewrites() -> list[tuple[frozenset[str], str, str]]:
+    """The rules for idioms: the cues that make each worth trying, a pattern and a replacement."""
+    return [(frozenset(cues.split()), old, new) for cues, old, new in LEXICON["rewrites"]["rules"]]
+
+
+def cues_in(text: str) -> set[str]:
+    return {"*", *pattern("cue").findall(text.lower())}
 
 
 @lru_cache(maxsize=8192)

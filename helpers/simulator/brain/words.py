@@ -5,7 +5,17 @@ import unicodedata
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .lexicon import LEXICON, group, meanings, pattern, phrase_openers, rewrites, stem, vocabulary
+from .lexicon import (
+    LEXICON,
+    cues_in,
+    group,
+    meanings,
+    pattern,
+    phrase_openers,
+    rewrites,
+    stem,
+    vocabulary,
+)
 
 KEPT = 100  # of a long text, only this many tokens at either end are considered
 
@@ -39,10 +49,12 @@ def topics_of(tokens: list[Token]) -> set[str]:
 def read(text: str) -> list[Token]:
     """Tokenise what a person wrote, after putting its idioms in plain form."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    for old, new in rewrites(text.isascii()):
-        if old.search(text):
+    present = cues_in(text)
+    for cues, old, new in rewrites():
+        if not cues.isdisjoint(present) and pattern(old).search(text):
             pieces = pattern("quotation").split(text)
-            text = "".join(s if i % 2 else old.sub(new, s) for i, s in enumerate(pieces))
+            text = "".join(s if i % 2 else pattern(old).sub(new, s) for i, s in enumerate(pieces))
+            present = cues_in(text)
     tokens = tokenise(text)
     return tokens[:KEPT] + tokens[KEPT:][-KEPT:]
 
