@@ -1,6 +1,7 @@
 """`StreamAssembler`: from the chunks of a streamed reply to one assistant message."""
 
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 from helpers.language import _
@@ -10,26 +11,25 @@ from helpers.messages import Message, as_text, encodable, is_json_object, made_u
 # Others refuse any field that they do not know, so only these are kept.
 _TEXT_FIELDS = {"refusal", "reasoning", "reasoning_content"}
 _OPAQUE_FIELDS = {"extra_content", "thought_signature", "reasoning_details"}
+_NESTED_FIELDS = {"choices", "delta", "tool_calls", "function"}
+_FLAT_FIELDS = {"index", "finish_reason", "message", "content", "id", "type", "name", "arguments"}
+_NOT_SENT: dict[str, Any] = dict.fromkeys(_NESTED_FIELDS | _FLAT_FIELDS)
 _NATURAL_ENDS = {"stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn"}
 
 
-class _Loose(dict[str, Any]):
-    """Lets a plain dict be read like an SDK object, where a field that was not sent is None."""
-
-    # Where an SDK object keeps the fields that its class does not declare. Here that may be any.
-    __pydantic_extra__ = property(lambda self: self)
-
-    def __getattr__(self, name: str) -> Any:
-        value = self.get(name)
-        if name in ("choices", "tool_calls") and value:
-            return [_readable(each) for each in value]
-        return (
-            _readable(value) if name in ("delta", "message", "function", "function_call") else value
-        )
+def _as_object(value: Any) -> Any:
+    """A chunk made of dicts, in the shape of an SDK's objects: what was not sent is None."""
+    if isinstance(value, list):
+        return [_as_object(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    nested = {name: _as_object(value[name]) for name in _NESTED_FIELDS & value.keys()}
+    # An SDK object keeps the fields that its class does not declare apart. Here that may be any.
+    return SimpleNamespace(**_NOT_SENT | value | nested, __pydantic_extra__=value)
 
 
-def _readable(value: Any) -> Any:
-    return _Loose(value) if isinstance(value, dict) else value
+def _opaque(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: fields[name] for name in _OPAQUE_FIELDS if fields.get(name)}
 
 
 @dataclass
@@ -68,28 +68,32 @@ class StreamAssembler:
 
     def add(self, chunk: Any) -> str:
         """Take in one chunk, and return the text that it adds to the answer."""
+        if isinstance(chunk, dict):
+            chunk = _as_object(chunk)
+        # Fields are read from `__dict__`: that is faster, and each SDK declares a few of its own.
         text = ""
-        for choice in (_Loose(chunk) if isinstance(chunk, dict) else chunk).choices or ():
-            if choice.index:
+        for choice in chunk.choices or ():
+            fields = choice.__dict__
+            if fields["index"]:
                 continue
-            if choice.finish_reason:
+            if fields["finish_reason"]:
                 self.finish_reason = choice.finish_reason
-            if (delta := choice.delta) is None:
+            if (delta := fields["delta"]) is None:
                 continue
-            if content := delta.content:
+            fields, extra = delta.__dict__, delta.__pydantic_extra__
+            if content := fields["content"]:
                 self._content.append(content if type(content) is str else text_of(content))
                 text += self._content[-1]
-            for piece in delta.tool_calls or ():
+            for piece in fields["tool_calls"] or ():
                 self._add_piece(piece)
-            declared = delta.__dict__.get  # the two SDKs declare different fields
-            rare = declared("refusal") or declared("reasoning") or declared("function_call")
-            if rare or delta.__pydantic_extra__:
-                self._add_rare_fields(plain(delta))
+            rare = fields.get("refusal") or fields.get("reasoning") or fields.get("function_call")
+            if rare or extra:
+                self._add_rare_fields(fields | (extra or {}))
         return text
 
     def add_completion(self, completion: Any) -> str:
         """Take in a reply that was not streamed, to have it tidied in the same way."""
-        choices = getattr(_readable(completion), "choices", None)
+        choices = getattr(_as_object(completion), "choices", None)
         if not choices:
             raise ValueError(
                 _(
@@ -97,11 +101,16 @@ class StreamAssembler:
                     completion=plain(completion),
                 )
             )
+        self.finish_reason = choices[0].finish_reason
         message = plain(choices[0].message) or {}
-        calls = message.get("tool_calls") or ()
-        self._by_index = {index: self._open_call() for index in range(len(calls))}
-        delta = message | {"tool_calls": [call | {"index": n} for n, call in enumerate(calls)]}
-        return self.add({"choices": [{"delta": delta, "finish_reason": choices[0].finish_reason}]})
+        self._add_rare_fields(message)
+        for call in message.get("tool_calls") or ():
+            function = call.get("function") or {}
+            name, arguments = function.get("name") or "", as_text(function.get("arguments"))
+            self._calls.append(_Call(str(call.get("id") or ""), name, [arguments], _opaque(call)))
+        if text := text_of(message.get("content") or ""):
+            self._content.append(text)
+        return text
 
     def message(self) -> Message:
         """The reply so far. Arguments stay exactly as received, and each call has its own id."""
@@ -124,21 +133,22 @@ class StreamAssembler:
                 self._texts.setdefault(name, []).append(text_of(value))
             elif value and name == "function_call":
                 call = self._legacy_call = self._legacy_call or _Call()
-                call.name = call.name or value.get("name") or ""
-                call.fragments.append(as_text(value.get("arguments")))
+                call.name = call.name or plain(value).get("name") or ""
+                call.fragments.append(as_text(plain(value).get("arguments")))
             elif isinstance(value, list) and name in _OPAQUE_FIELDS:
                 self._opaque.setdefault(name, []).extend(value)
             elif value and name in _OPAQUE_FIELDS:
                 self._opaque[name] = value
 
     def _add_piece(self, piece: Any) -> None:
-        function = piece.function or _Loose()
-        fragment = function.arguments
+        fields = piece.__dict__
+        function = sent.__dict__ if (sent := fields["function"]) else _NOT_SENT
+        index, call_id, name = fields["index"], fields["id"], function["name"]
+        fragment = function["arguments"]
         if type(fragment) is not str:
             fragment = as_text(fragment)
-        call = self._by_index.get(piece.index)
-        if call is None or piece.id or function.name:
-            index, call_id, name = piece.index, piece.id, function.name
+        call = self._by_index.get(index)
+        if call is None or call_id or name:
             known = self._by_id.get((index, call_id))
             if (
                 known
@@ -157,7 +167,7 @@ class StreamAssembler:
         if fragment:
             call.fragments.append(fragment)
         if extra := piece.__pydantic_extra__:
-            call.opaque |= {key: extra[key] for key in _OPAQUE_FIELDS if extra.get(key)}
+            call.opaque |= _opaque(extra)
 
     def _find_call(self, piece: Any, name: str | None, fragment: str) -> _Call:
         """The call that this piece belongs to. Servers omit and reuse both indexes and ids."""

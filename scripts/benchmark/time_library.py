@@ -98,7 +98,7 @@ def assembly(size: int) -> None:
     assert ours()["tool_calls"][0]["function"]["arguments"] == arguments
     cases = {"ours": ours, "sdk": sdk, "langchain": lambda: add_ai_message_chunks(*converted)}
     each = {
-        name: best / len(chunks) for name, best in race(cases, 7 if size < 50_000 else 2).items()
+        name: best / len(chunks) for name, best in race(cases, 25 if size < 50_000 else 5).items()
     }
     what = f"A chunk, of {size:,}"
     compare(what, each["ours"], "openai SDK", each["sdk"], faster=25)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 def race(
     cases: dict[str, Callable[[], object]],
-    rounds: int = 7,
+    rounds: int = 25,
     clock: Callable[[], float] = time.process_time,
 ) -> dict[str, float]:
     """The best time of each case in seconds. Rounds interleave, so that noise hits all alike."""
