@@ -10,9 +10,10 @@ from helpers.language import _
 
 Item = TypeVar("Item")
 
-WIDTH = 20  # characters in a full bar of text; a multiple of 4, for the marks on `progress`
+WIDTH = 20  # characters in a full bar of text
 
 # As in `display`: inline styles, and the theme's own text colour, to suit light and dark alike.
+_FRAME = "max-width:40em;line-height:1.45;margin-top:10px"
 _GRID = "display:grid;grid-template-columns:fit-content(40%) 1fr auto;gap:4px 10px"
 _TRACK = "background-color:rgba(135,140,150,0.18);align-self:center"
 _BAR = "background-color:rgb(47,129,247);height:1.1em"
@@ -37,20 +38,20 @@ def bar_chart(
 
 
 def progress(items: Iterable[Item]) -> Iterator[Item]:
-    """Yield each item, and print a bar that grows as the work on them is done."""
+    """Yield each item, and print a row of dots that grows as the work on them is done."""
     # It only ever appends. Redrawing a line would make the stored output depend on timing.
     waiting = list(items)
     drawn = 0
-    print("0% " if waiting else _("Nothing to do."), end="", flush=True)
+    opening = _("Working through {count:,} items ", count=len(waiting))
+    print(opening if waiting else _("Nothing to do."), end="", flush=True)
     try:
         for done, item in enumerate(waiting, 1):
             yield item
-            while drawn < done * WIDTH // len(waiting):
-                drawn += 1
-                mark = "" if drawn % (WIDTH // 4) else f" {drawn / WIDTH:.0%} "
-                print(f"█{mark}", end="", flush=True)
+            due = done * WIDTH // len(waiting)
+            print("." * (due - drawn), end="", flush=True)
+            drawn = due
     finally:
-        print(_("of {waiting:,}", waiting=len(waiting)) if drawn == WIDTH else "", flush=True)
+        print(_(" done") if drawn == WIDTH else "", flush=True)
 
 
 def _measure(values: Mapping[str, float], full: float | None, spec: str) -> list[_Row]:
@@ -98,12 +99,12 @@ def _to_html(rows: list[_Row], title: str) -> str:
     cells = "".join(
         f'<div style="overflow-wrap:anywhere">{html.escape(row.label)}</div>'
         f'<div style="{_TRACK}"><div style="{_BAR};width:{row.share:.1%}"></div></div>'
-        f'<div style="text-align:right">{html.escape(row.figure)}</div>'
+        f'<div style="text-align:right;align-self:center">{html.escape(row.figure)}</div>'
         for row in rows
     )
     heading = f"<b>{html.escape(title)}</b>" if title else ""
     # The classes stop MathJax from reading the text between two prices as a formula.
     return (
-        '<div class="mathjax_ignore tex2jax_ignore" style="max-width:40em;line-height:1.45">'
+        f'<div class="mathjax_ignore tex2jax_ignore" style="{_FRAME}">'
         f'{heading}<div style="{_GRID};margin:6px 0">{cells or "(no values)"}</div></div>'
     )

@@ -90,8 +90,8 @@ async def converse(
             _stop_forcing(options)
         raise StepLimitError(
             _(
-                "The model gave no answer within the limit of {max_steps} steps. This "
-                "error's `history` shows what it did.",
+                "The model gave no answer within the limit of {max_steps} steps. "
+                "See error.history for what it did.",
                 max_steps=max_steps,
             )
         )

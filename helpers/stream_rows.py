@@ -53,6 +53,7 @@ def describe_event(event: Json) -> str:
         "output_index": event.get("output_index"),
         **{key: item.get(key) or None for key in ("type", "call_id", "name", "arguments")},
         **{key: event[key] for key in ("delta", "arguments", "text", "message") if key in event},
+        "status": item.get("status") if event["type"].endswith(".done") else None,
         "reason": as_dict(response.get("incomplete_details")).get("reason"),
         "error": as_dict(response.get("error")).get("message"),
     }

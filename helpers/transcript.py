@@ -159,9 +159,13 @@ def _data_card(kind: str, title: str, note: str, text: str) -> Card:
     try:
         value = json.loads(text)
         if isinstance(value, dict) and value:
-            return Card(
-                kind, title, note, rows=[(key, _lay_out(each)) for key, each in value.items()]
-            )
+            rows = {key: _lay_out(each) for key, each in value.items()}
+            if kind == "tool" and isinstance(value.get("error"), str):  # it may quote JSON
+                rows["error"] = f'"{value["error"]}"'
+            return Card(kind, title, note, rows=list(rows.items()))
+        if kind != "call" and _is_table(value):
+            rows = {f"[{number}]": as_json(each) for number, each in enumerate(value)}
+            return Card(kind, title, note, rows=list(rows.items()))
         if isinstance(value, list | str):
             text = _lay_out(value)
     except (ValueError, RecursionError):
@@ -169,10 +173,12 @@ def _data_card(kind: str, title: str, note: str, text: str) -> Card:
     return Card(kind, title, note, text)
 
 
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(x, dict) for x in value)
+
+
 def _lay_out(value: Any) -> str:
-    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
-        return "\n".join(map(as_json, value))
-    return as_json(value)
+    return "\n".join(map(as_json, value)) if _is_table(value) else as_json(value)
 
 
 def _schema_card(function: Json) -> Card:
@@ -184,9 +190,16 @@ def _schema_card(function: Json) -> Card:
         description = rest.pop("description", "")
         facts = [as_text(rest.pop("type"))] if "type" in rest else []
         facts.append(_("required") if name in required else _("optional"))
-        facts += [f"{keyword} {_lay_out(value)}" for keyword, value in rest.items()]
+        rest.pop("title", None)  # pydantic's respelling of the name
+        keywords = sorted(rest, key=lambda keyword: keyword == "maximum")
+        facts += [f"{keyword} {as_json(rest[keyword])}" for keyword in keywords]
         rows.append((name, f"{', '.join(facts)}\n{description}".strip()))
-    rest = {key: value for key, value in schema.items() if key not in _USUAL_KEYWORDS}
+    repeated = {"title": function.get("name"), "description": function.get("description")}
+    rest = {
+        key: value
+        for key, value in schema.items()
+        if key not in _USUAL_KEYWORDS and (key, value) not in repeated.items()
+    }
     rows += [(f"({keyword})", _lay_out(value)) for keyword, value in rest.items()]
     note = "strict" if function.get("strict") else ""
     return Card(

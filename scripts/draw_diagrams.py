@@ -196,7 +196,7 @@ def draw(labels: list[str], marked: set[int], repeats: bool) -> str:
         )
         parts += [
             f'<path d="M614 114l10 -5v10z" fill="{MARK}"/>',
-            text(676, 167, _("again"), MARK, True),
+            text(682, 167, _("again"), MARK, True),
         ]
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" width="720" height="280" viewBox="0 0 720 280" '

@@ -1,6 +1,7 @@
 """The simulator's brain: what it calls, what it says, and that no input makes it fail."""
 
 import json
+import re
 import runpy
 import time
 import unicodedata
@@ -289,7 +290,7 @@ TOKYO = {"location": "Tokyo", "temperature": 16, "unit": "celsius", "conditions"
     ("question", "result", "expected"),
     [
         ("Weather in Tokyo?", TOKYO, "Tokyo: temperature 16 °C, conditions sunny."),
-        ("Tokyoの天気は？", TOKYO, "Tokyo：気温は16 °C、天気はsunny。"),
+        ("Tokyoの天気は？", TOKYO, "Tokyo：気温は16 °C、天気はsunnyです。"),
         ("Weather in 東京?", "Fine all day", "“Fine all day”"),
         ("Weather in Tokyo?", {"error": "No such place", "suggestions": ["Kyoto"]}, ": Kyoto."),
         ("Weather in Tokyo?", "Error: no route", "reported an error"),
@@ -317,6 +318,51 @@ def test_answer_is_worded_from_the_result(question, result, expected):
 def test_recovers_but_never_repeats(name, arguments, result, calls_again):
     reply = decide([user("Weather in Tokyo?"), *exchange(name, arguments, result)], LESSON)
     assert bool(reply.calls) == calls_again
+
+
+def answer(question, *exchanges):
+    history = [message for each in exchanges for message in exchange(*each)]
+    return decide([user(question), *history], []).text
+
+
+def test_each_result_and_each_record_has_a_line():
+    days = {"city": "Oslo", "days": [{"date": "Mon", "high": 9}, {"date": "Tue", "high": 7}]}
+    rooms = {"R1": {"price": 80}, "R2": {"price": 95}}
+    order = ("get_order", '{"order_id": "A-1"}', {"status": "sent"})
+    assert answer("All?", ("a", "{}", days), ("b", "{}", rooms), order).splitlines() == [
+        *["Oslo", "days:", "- Mon: high 9", "- Tue: high 7"],
+        *["- R1 (price 80)", "- R2 (price 95)"],
+        "A-1: status sent.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("error", "declined"),
+    [
+        ("The user denied this call. Do not try it again.", True),
+        ("drop was not run. Approval was denied.", True),
+        ("ユーザーが却下しました。", True),
+        ("Permission denied", False),
+        ("The user rejected the invitation", False),
+    ],
+)
+def test_a_denial_is_told_plainly_and_without_the_list_that_led_to_it(error, declined):
+    listing = ("list_files", "{}", [{"id": "F-1"}, {"id": "F-2"}])
+    drop = ("drop", '{"file_id": "F-2"}', {"error": error})
+    text = answer("Drop the old file.", listing, drop)
+    assert (text == "drop was not approved, so it did not run.") == declined
+    assert (error in text) != declined and "F-1" not in text
+    assert "F-1" in answer("List the files and drop F-2.", listing, drop)
+
+
+def test_small_talk_gets_its_explanation_once():
+    assert "simulator" in chat("I went hiking.", LESSON)[1]
+    assert chat("I went hiking. / It was steep.", LESSON)[1] == "Noted."
+
+
+def test_the_suggested_japanese_phrasing_works():
+    suggested = re.search("「(.*?)」", chat("空はなぜ青いの？", [WEATHER])[1])[1]
+    assert chat(suggested.replace("<場所>", "金沢"), [WEATHER])[0] == "weather 金沢"
 
 
 def test_a_mended_failure_is_left_out_of_the_answer():

@@ -76,15 +76,14 @@ def test_other_bad_arguments_are_explained():
 @pytest.mark.parametrize("count", [1, 3, WIDTH, 1000])
 def test_progress_yields_everything_and_ends_the_same(count, capsys):
     assert list(progress(iter(range(count)))) == list(range(count))
-    bar = "0% █████ 25% █████ 50% █████ 75% █████ 100%"
-    assert capsys.readouterr().out == f"{bar} of {count:,}\n"
+    assert capsys.readouterr().out == f"Working through {count:,} items {'.' * WIDTH} done\n"
 
 
 def test_progress_counts_only_finished_work_and_ends_its_line(capsys):
     for number in progress(range(4)):
         if number == 1:
             break
-    assert capsys.readouterr().out == "0% █████ 25% \n"
+    assert capsys.readouterr().out == "Working through 4 items .....\n"
 
 
 def test_progress_over_nothing(capsys):

@@ -81,6 +81,25 @@ def test_backticks_mean_code_in_feedback_alone():
     assert text in BeautifulSoup(to_html(read(user(text))), "html.parser").get_text()
 
 
+def test_a_schema_reads_as_one_line_for_each_parameter():
+    nights = {"title": "Nights", "maximum": 9, "minimum": 1, "type": "integer"}
+    room = {"anyOf": [{"type": "string"}, {"type": "null"}]}
+    schema = {"title": "stay", "properties": {"nights": nights, "room": room}, "$defs": {}}
+    assert read({"name": "stay", "parameters": schema})[0].rows == [
+        ("nights", "integer, optional, minimum 1, maximum 9"),
+        ("room", 'optional, anyOf [{"type": "string"}, {"type": "null"}]'),
+        ("($defs)", "{}"),
+    ]
+
+
+def test_a_list_of_one_record_looks_like_a_list_and_an_error_is_not_escaped():
+    def rows(result):
+        return read({"role": "tool", "content": json.dumps(result)})[0].rows
+
+    assert rows([{"id": 1}]) == [("[0]", '{"id": 1}')]
+    assert rows({"error": 'You sent: {"n": 1}'}) == [("error", '"You sent: {"n": 1}"')]
+
+
 def test_sdk_objects_streams_schemas_and_errors():
     client, model = connect(OpenAI, script=[Call("f", {"a": 1}, "id1")] * 2)
     create = client.chat.completions.create

@@ -17,10 +17,12 @@ from typing import NamedTuple
 
 import nbformat
 import pytest
+from openai.types.chat.chat_completion_message import FunctionCall
 from support import ROOT
 
 from helpers import set_language
 from helpers.checks import exercises, grade
+from helpers.checks.trial import brief
 from helpers.cli import lessons
 
 
@@ -151,3 +153,12 @@ def test_a_slip_is_explained_by_its_exception():
 
     assert "use dots" in grade(read_arguments).message
     assert "`async for`" in grade(collect_text).message
+
+
+def test_feedback_shows_an_object_as_an_object():
+    call = FunctionCall(name="add", arguments="{}")
+    assert brief([call]) == "[FunctionCall(arguments='{}', name='add')]"
+    assert brief(call.to_dict()).startswith("{")
+    endless = []
+    endless.append(endless)
+    assert brief(endless).startswith("[[")

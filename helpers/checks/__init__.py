@@ -71,7 +71,7 @@ def grade(answer: Callable[..., Any]) -> Verdict:
         source = getattr(getattr(answer, "__code__", None), "co_filename", None)
         lines = [frame.line for frame in frames if frame.filename == source and frame.line]
         details = [("at", line) for line in lines[-1:]] + trial.inputs
-        details += [(_("its point"), trial.advice)] if trial.advice else []
+        details += [(_("advice"), trial.advice)] if trial.advice else []
         return Verdict("Not yet", explain(error), details)
     return Verdict("Passed", _("Right in all {count} cases.", count=trial.count), [])
 

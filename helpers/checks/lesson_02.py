@@ -99,7 +99,7 @@ def ask(trial: Trial) -> None:
         first = stage.requests[0]
         trial.require(
             first.get("tools") and "functions" not in first,
-            _("Send tools= in place of functions=."),
+            _("Send `tools=` in place of `functions=`."),
         )
         trial.equal(
             len(stage.requests),

@@ -37,7 +37,9 @@ def answer_all(trial: Trial) -> None:
         trial.case(description, advice, calls=[f"{name}(n={n})" for name, n in wanted])
         results = trial.run(reply(Reply(text, calls)), table)
         trial.returns(results, list, _("a list of tool messages"))
-        trial.equal(len(results), len(calls), _("Return one tool message for each call."))
+        trial.require(
+            len(results) == len(calls), _("Return one tool message for each call."), got=results
+        )
         for result, (name, n) in zip(results, wanted, strict=True):
             trial.equal(parsed(require_tool_message(trial, result, f"call_{n}")), table[name](n))
 

@@ -29,7 +29,9 @@ def _outline(messages: list[Message]) -> list[str]:
     lines = []
     for message in messages:
         ids = [call["id"] for call in message.get("tool_calls") or []]
-        label = ", ".join(ids) or message.get("tool_call_id") or message.get("content")
+        label = f"call {', '.join(ids)}" if ids else message.get("content")
+        if message.get("tool_call_id"):
+            label = f"result {message['tool_call_id']}"
         lines.append(f"{message.get('role')}: {label}")
     return lines
 
@@ -55,7 +57,7 @@ def trim_history(trial: Trial) -> None:
     second.append(_says("assistant", "A2"))
     third = [_says("user", "Q3"), _asks("c"), _result("c")]
     chat = [system, *first, *second, *third]
-    whole_turns = _("Start at a user's message, and keep no more than `limit` messages.")
+    whole_turns = _("After the system prompt, start at a user's message, and keep `limit` at most.")
     as_many = _("Keep every turn that fits. The system prompt does not count, and appears once.")
     last = _("Always keep the last turn, whole.")
     for description, limit, kept, advice in [
@@ -69,7 +71,7 @@ def trim_history(trial: Trial) -> None:
         trial.case(description, advice, messages=_outline(chat), limit=limit)
         got = _rewrite(trial, chat, limit)
         trial.require(got[:1] == [system], _("Keep the system prompt first."), got=_outline(got))
-        trial.equal(_outline(got[1:]), _outline(kept))
+        trial.equal(_outline(got), _outline([system, *kept]))
         trial.equal(got[1:], kept, _("Keep the messages themselves unchanged."))
 
 

@@ -264,8 +264,9 @@ def make_approver(trial: Trial) -> None:
     reads = [Call("search_hotels", {"location": "Oslo"}), Call("get_trip_weather", "")]
     judge(_("tools that only read"), _("Approve these without asking."), reads, [True, True])
     stay, question = _stay("OS-2", 2), ("OS-2", 2, 200)
-    judge(_("the traveller says yes"), _("Return what ask returns."), [stay], [True], [question])
-    judge(_("the traveller says no"), _("Return what ask returns."), [stay], [False], [question], 1)
+    obey = _("Go by what `ask` returns. After a yes, take the total off the budget.")
+    judge(_("the traveller says yes"), obey, [stay], [True], [question])
+    judge(_("the traveller says no"), obey, [stay], [False], [question], 1)
     judge(
         _("over the budget"), _("The total is the price times nights."), [_stay("OS-1", 2)], [False]
     )

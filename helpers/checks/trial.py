@@ -3,15 +3,16 @@
 import _thread
 import asyncio
 import inspect
+import reprlib
 import threading
 from collections.abc import Callable
 from typing import Any
 
 from helpers.language import _
-from helpers.messages import plain
 from helpers.threads import wait_for
 
 PATIENCE = 20  # seconds for one call of an answer
+LONGEST = 600  # characters of a value in feedback
 
 
 class Mistake(BaseException):
@@ -22,9 +23,22 @@ class Mistake(BaseException):
         self.details = [(name, brief(value)) for name, value in details.items()]
 
 
+def _as_written(value: Any) -> str:
+    """Like `repr`, less the fields that an SDK object was not sent. It must not pass for a dict."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_written, value[:LONGEST]))}]"
+    if sent := getattr(value, "model_fields_set", None):
+        fields = [f"{name}={_as_written(each)}" for name, each in value if name in sent]
+        return f"{type(value).__name__}({', '.join(fields)})"
+    return repr(value)
+
+
 def brief(value: object) -> str:
-    text = repr(plain(value))
-    return text if len(text) <= 600 else f"{text[:600]}…"
+    try:
+        text = _as_written(value)
+    except RecursionError:  # such as a list that holds itself
+        text = reprlib.repr(value)
+    return text if len(text) <= LONGEST else f"{text[:LONGEST]}…"
 
 
 class Trial:

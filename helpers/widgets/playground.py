@@ -44,7 +44,9 @@ def playground(
     client, model = connect(AsyncOpenAI, pace=PACE)
 
     tools = [_("{name} (needs approval)", name=name) if name in guarded else name for name in names]
-    opening = [Card("schema", _("tools"), text=", ".join(tools) or _("(none)"))]
+    opening = [
+        Card("schema", _("tools"), text=("\n" if guarded else ", ").join(tools) or _("(none)"))
+    ]
     opening += [Card("system", "system", text=system)] if system else []
     fallback = [
         Card("system", _("Playground"), text=_("Run this cell in Jupyter to chat.")),
@@ -172,7 +174,8 @@ def _heading(backend: str, model: str) -> Any:
             _("Live"),
             _("{model} on the {backend} backend.", model=model, backend=backend),
         )
+    title = _("Playground")
     badge = f'<span class="course-badge course-{kind}">{name}</span>'
     return ipywidgets.HTML(
-        f'<b>Playground</b> {badge} <span class="course-quiet">{escape(detail)}</span>'
+        f'<b>{title}</b> {badge} <span class="course-quiet">{escape(detail)}</span>'
     )
