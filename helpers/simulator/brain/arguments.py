@@ -130,6 +130,8 @@ class Filling:
             yield Span(i, i + 1, not denied, W.plain if said & p.named else 1)
 
     def _choices(self, p: Parameter, i: int, token: Token) -> Iterator[Span]:
+        if token.topics.isdisjoint(p.option_cues) and str(token.value) not in p.option_cues:
+            return
         for option, words in p.options:
             same = [bool(a.senses & b.senses) for a, b in zip(words, self.tokens[i:], strict=False)]
             exact = str(token.value) == str(option)  # "room A", where "a" would be an article

@@ -80,7 +80,7 @@ class Node:
             within &= size <= rule("maxLength", rule("maximum", size))
             within &= rule("exclusiveMinimum", -1e300) < size < rule("exclusiveMaximum", 1e300)
             within &= not (rule("multipleOf") and size % self.schema["multipleOf"])
-            return bool(within and re.search(rule("pattern", ""), str(value)))
+            return bool(within and (not rule("pattern") or re.search(rule("pattern"), str(value))))
         return True
 
     def build(self, values: Values) -> Any:

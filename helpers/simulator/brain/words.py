@@ -64,6 +64,11 @@ def read_name(name: str) -> list[Token]:
     return tokenise(pattern("name_joint").sub(" ", name[:200]).lower())
 
 
+@lru_cache(maxsize=256)
+def read_about(text: str) -> list[Token]:
+    return tokenise(text)
+
+
 def tokenise(text: str) -> list[Token]:
     tokens, at, kind = [], 0, "end"
     while match := pattern("token").search(text, at):
