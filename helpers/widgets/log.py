@@ -42,12 +42,14 @@ class Log:
 
     def fold(self) -> None:
         """Merge the last turn into one entry, so that a long chat needs few widgets."""
+        self.widget.remove_class("course-fresh")
         if turn := self._entries.children[self._folded :]:
             turn[0].value = "".join(entry.value for entry in turn)
             self._folded += 1
             self._keep(self._folded)
 
     def clear(self) -> None:
+        self.widget.add_class("course-fresh")
         self.withdraw()
         self._folded = 0
         self._keep(0)

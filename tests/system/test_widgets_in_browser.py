@@ -95,8 +95,10 @@ def test_a_double_click_on_approve_acts_once(run, page):
 def test_a_double_click_on_send_sends_once_and_enter_does_not_send(run):
     widget = run(ON_THE_SIMULATOR)
     expect(widget.locator(".course-badge")).to_have_text("Simulator")
+    empty = widget.bounding_box()["height"]
     button(widget, "Send").dblclick()
     finished(widget, "finish_reason: stop")
+    assert empty < widget.bounding_box()["height"] / 2, "Send starts out of sight"
     expect(widget.locator("textarea")).to_have_value("")
     widget.locator("textarea").press_sequentially("Thanks,\nthat is all")
     button(widget, "Send").click()
