@@ -5,7 +5,9 @@ import json
 import time
 from functools import partial
 from itertools import product
+from pathlib import Path
 from string import ascii_lowercase
+from timeit import timeit
 from typing import Any
 
 import agents
@@ -25,8 +27,10 @@ from timing import COMPARISON, compare, heading, quietly, race
 
 from helpers import Call, StreamAssembler, Toolbox, connect, converse
 from helpers.simulator import Simulator
+from helpers.simulator.brain import planning, words
 
 run = asyncio.new_event_loop().run_until_complete
+HELD_OUT = Path(__file__).resolve().parents[2] / "tests" / "questions" / "held-out"
 QUESTION = "What's the weather in Bergen in fahrenheit?"
 MESSAGES: list[Any] = [{"role": "user", "content": QUESTION}]
 ARGUMENTS = {"city": "Bergen", "unit": "fahrenheit"}
@@ -239,6 +243,39 @@ def simulator() -> None:
     compare("A round trip on the simulator", best["ours"], "llmock", best["llmock"])
 
 
+def varied_questions() -> None:
+    """The median of the held-out questions that lead to a call, each with its own tools."""
+    ours, floor = connect(OpenAI), (OpenAI(**CANNED, http_client=canned(False)), "m")
+
+    def round_trip(client: Any, model: str, question: str, tools: list[Any]) -> bool:
+        for cache in (words.read, planning._clauses):
+            cache.cache_clear()
+        create = partial(client.chat.completions.create, model=model, tools=tools)
+        messages = [{"role": "user", "content": question}]
+        message = create(messages=messages).choices[0].message
+        results = [
+            {"role": "tool", "tool_call_id": call.id, "content": '{"status": "ok"}'}
+            for call in message.tool_calls or ()
+        ]
+        return bool(results and create(messages=[*messages, message.to_dict(), *results]))
+
+    times = []
+    for path in HELD_OUT.glob("*.json"):
+        batch = json.loads(path.read_bytes())
+        for case in batch["cases"]:
+            tools = [{"type": "function", "function": batch["tools"][n]} for n in case["tools"]]
+            sides = [partial(round_trip, *side, case["question"], tools) for side in (ours, floor)]
+            if tools and sides[0]():
+                rounds = [
+                    [timeit(side, number=1, timer=time.process_time) for side in sides]
+                    for _ in range(9)
+                ]
+                times.append([min(side) for side in zip(*rounds, strict=True)])
+    middle = sorted(times, key=lambda pair: pair[0] / pair[1])[len(times) // 2]
+    what = f"The same, median of {len(times)} varied questions"
+    compare(what, middle[0], "a canned transport", middle[1], within=2)
+
+
 def main() -> None:
     quietly(connect, OpenAI)
     heading(*COMPARISON)
@@ -248,3 +285,4 @@ def main() -> None:
     loop()
     slow_tools()
     simulator()
+    varied_questions()
