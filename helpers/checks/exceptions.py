@@ -9,7 +9,9 @@ from helpers.messages import error_details
 _TIPS = {
     r"'coroutine' object|not coroutine|type coroutine": later("Is an `await` missing?"),
     r"'async_generator' object|'AsyncStream' object is not iter": later("Loop with `async for`."),
-    r"can't be used in 'await'|object can't be awaited": later("That value needs no `await`."),
+    r"can't be used in 'await'|object can't be awaited": later(
+        "That call is not async. Drop the `await`, or use its async form, such as `ainvoke`."
+    ),
     r"^AttributeError: 'dict' object": later(
         'That is a dict, so use brackets: call["function"]["name"].'
     ),
@@ -17,9 +19,11 @@ _TIPS = {
         later("That is an object, so use dots: call.function.name.")
     ),
     r"^UnboundLocalError": later(
-        "To change a variable of the outer function, declare it `nonlocal`."
+        "Give the variable a value first. If it is an outer function's, declare it `nonlocal`."
     ),
-    r"^NameError": later("Check the spelling, and that the cells above have run."),
+    r"^NameError": later(
+        "Check the spelling. Is that name a parameter here, or set in a cell that has run?"
+    ),
     r"unhashable type": later("A dict or a list cannot be a key, or go to `gather` without a `*`."),
     r"different event loop": later("Create the semaphore or lock inside your function."),
 }

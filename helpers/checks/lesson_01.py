@@ -51,6 +51,11 @@ def describe_forecast(trial: Trial) -> None:
             kind,
             _("Give {name} the JSON Schema type that fits it.", name=name),
         )
+        trial.require(
+            "celsius" not in str(entry.get("enum")),
+            _('Remove the "enum" from {name}. It belongs to unit.', name=name),
+            got=entry,
+        )
     extra = sorted(set(properties) - {"location", "days", "unit"})
     trial.require(
         not extra, _("get_forecast has no such parameter, so a call with it would fail."), got=extra
@@ -139,12 +144,14 @@ def answer(trial: Trial) -> None:
             len(stage.requests),
             2,
             _("Whenever message.function_call is set, run it and send one more request."),
+            of=_("the number of requests"),
         )
         sent = stage.requests[1]["messages"]
         trial.equal(
             [message["role"] for message in sent[-2:]],
             ["assistant", "function"],
             _("The second request ends with the model's call and your result."),
+            of=_("the roles of the messages"),
         )
         trial.equal(
             sent[-2 - len(before) : -2],
@@ -171,7 +178,7 @@ def answer(trial: Trial) -> None:
     )
     stage = Stage(["Good morning!"])
     got = stage.run(trial, [{"role": "user", "content": "Morning!"}])
-    trial.equal(len(stage.requests), 1)
+    trial.equal(len(stage.requests), 1, of=_("the number of requests"))
     trial.equal(got, "Good morning!")
 
 

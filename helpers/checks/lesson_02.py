@@ -68,7 +68,10 @@ def extract_trip(trial: Trial) -> None:
             _("Send the text in a message."),
         )
         trial.equal(
-            len(stage.requests), 1, _("One request is enough: the arguments are the answer.")
+            len(stage.requests),
+            1,
+            _("One request is enough: the arguments are the answer."),
+            of=_("the number of requests"),
         )
         trial.equal(got, trip, _("Return the call's arguments, parsed into a dict."))
 
@@ -105,6 +108,7 @@ def ask(trial: Trial) -> None:
             len(stage.requests),
             2,
             _("Whenever message.tool_calls has calls, send their results in one more request."),
+            of=_("the number of requests"),
         )
         sent = stage.requests[1]["messages"]
         trial.require(
@@ -132,7 +136,7 @@ def ask(trial: Trial) -> None:
     )
     stage = Stage(["You're welcome."])
     got = stage.run(trial, [{"role": "user", "content": "Thanks!"}])
-    trial.equal(len(stage.requests), 1)
+    trial.equal(len(stage.requests), 1, of=_("the number of requests"))
     trial.equal(got, "You're welcome.")
 
 

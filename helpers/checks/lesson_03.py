@@ -82,6 +82,10 @@ def run_safely(trial: Trial) -> None:
     for empty in ("", "null"):
         got = run(_("no arguments"), "divide", empty, _("Treat this as {}, and run the tool."))
         trial.equal(got, 1)
+    advice = _('Only a text that is "null" as a whole means no arguments.')
+    trial.case(_("null as one argument"), advice, name="pair", arguments='{"left": null}')
+    call = reply(Call("pair", '{"left": null}')).tool_calls[0]
+    trial.equal(trial.run(call, {"pair": lambda left: [left, 1]}), [None, 1])
 
     got = run(_("an unknown tool"), "multiply", "{}", _("List the tools that exist."))
     trial.require("divide" in error_text(got), got=got)
@@ -155,7 +159,10 @@ def run_on_a_budget(trial: Trial) -> None:
             )
         results = [parsed(message["content"]) for message in stage.results()]
         trial.equal(
-            len(results), made, _("Go on until the model answers, and give every call a result.")
+            len(results),
+            made,
+            _("Go on until the model answers, and give every call a result."),
+            of=_("the number of tool messages"),
         )
         for number, (place, result) in enumerate(zip(places, results, strict=False), 1):
             if number <= max_calls:
@@ -176,13 +183,17 @@ def run_on_a_budget(trial: Trial) -> None:
                 )
         allowed = [call.id for call in calls[: min(made, max_calls)]]
         trial.equal(
-            ran, allowed, _("Run only the calls within the budget, each once, with run_call.")
+            ran,
+            allowed,
+            _("Run only the calls within the budget, each once, with run_call."),
+            of=_("the calls that ran"),
         )
         trial.returns(history, list, _("the history"))
         trial.equal(
             len(history),
             len(stage.requests[-1]["messages"]) + 1,
             _("The history ends with the model's answer."),
+            of=_("the number of messages"),
         )
 
     trial.case(_("a model that never stops calling"), max_calls=2)

@@ -122,6 +122,11 @@ def assemble_calls(trial: Trial) -> None:
         ]
         got = trial.run([_chunk(delta) for delta in deltas])
         trial.returns(got, list, _("a list of calls"))
+        trial.require(
+            all(isinstance(call, dict) for call in got),
+            _("Return the calls themselves, each a dict, and not their indexes."),
+            got=got,
+        )
         trial.equal(got, expected[:count])
 
     trial.case(
@@ -179,14 +184,22 @@ def stream_turn(trial: Trial) -> None:
             len(stage.requests),
             len(script) + 1,
             _("Ask again until a reply has no calls, and then stop."),
+            of=_("the number of requests"),
+        )
+        trial.require(
+            stage.results() or not made,
+            _("Your last request holds no result. Append the results, and send `history`."),
         )
         trial.equal(
             [parsed(message["content"]) for message in stage.results()],
             [get_current_weather(place) for place in places[:made]],
             _("Answer each call with what the function returned for it, as JSON."),
+            of=_("the results that were sent"),
         )
         advice = _("Pass each piece of text to on_text as it arrives.")
-        trial.equal("".join(map(str, pieces)), remark + answer, advice)
+        trial.equal(
+            "".join(map(str, pieces)), remark + answer, advice, of=_("the text given to on_text")
+        )
         trial.require(answer not in pieces, advice, got=pieces)
         trial.returns(history, list, _("the history"))
         trial.equal(

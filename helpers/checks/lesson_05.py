@@ -195,6 +195,7 @@ def extract_stay(trial: Trial) -> None:
             len(stage.requests),
             min(len(sent), 3),
             _("Ask again only after a call that is not valid, and make three requests at most."),
+            of=_("the number of requests"),
         )
         for request, (name, _value) in zip(stage.requests[1:], faults, strict=False):
             results = [each for each in request["messages"] if each["role"] == "tool"]

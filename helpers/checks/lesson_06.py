@@ -57,7 +57,9 @@ def trim_history(trial: Trial) -> None:
     second.append(_says("assistant", "A2"))
     third = [_says("user", "Q3"), _asks("c"), _result("c")]
     chat = [system, *first, *second, *third]
-    whole_turns = _("After the system prompt, start at a user's message, and keep `limit` at most.")
+    whole_turns = _(
+        "After the prompt, start at a user's message, and keep at most `limit` messages."
+    )
     as_many = _("Keep every turn that fits. The system prompt does not count, and appears once.")
     last = _("Always keep the last turn, whole.")
     for description, limit, kept, advice in [
@@ -213,6 +215,12 @@ def triage(trial: Trial) -> None:
             _('The code is in error.body["error"].'),
         ),
         (_("tool_use_failed in mid-stream"), fault("tool_use_failed", True), "retry", mid_stream),
+        (
+            _("another error in mid-stream"),
+            groq.APIError("Refused", request, body={"message": "Refused", "code": "other"}),
+            "fix",
+            _("It has no status_code, and None cannot be compared with 500."),
+        ),
         ("401", fault(401), "fix", _("A wrong key stays wrong.")),
         (
             _("400 for an orphaned result"),

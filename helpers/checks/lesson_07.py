@@ -60,12 +60,17 @@ def change_nights(trial: Trial) -> None:
         got, after = _try_change(trial, customer_id, booking_id, nights)
         is_error = isinstance(got, dict) and bool(got.get("error"))
         if advice == allowed:
-            trial.equal(after, before | {booking_id: nights})
+            trial.equal(after, before | {booking_id: nights}, of=_("the nights in the table"))
             trial.require(
                 got and not is_error, _("Return a result that reports the change."), got=got
             )
         else:
-            trial.equal(after, before, _("The database changed. {advice}", advice=advice))
+            trial.equal(
+                after,
+                before,
+                _("The database changed. {advice}", advice=advice),
+                of=_("the nights in the table"),
+            )
             trial.require(is_error, _('Return {{"error": ...}}. {advice}', advice=advice), got=got)
 
 
@@ -129,10 +134,16 @@ def settle_calls(trial: Trial) -> None:
         trial.returns(got, list, _("a list of tool messages"))
         expected = [actions[call_id] for call_id in allowed]
         trial.equal(
-            sorted(ran), sorted(expected), _("The wrong calls ran. {advice}", advice=advice)
+            sorted(ran),
+            sorted(expected),
+            _("The wrong calls ran. {advice}", advice=advice),
+            of=_("the calls that ran"),
         )
         trial.equal(
-            len(got), len(actions), _("Every call needs a tool message, even a denied one.")
+            len(got),
+            len(actions),
+            _("Every call needs a tool message, even a denied one."),
+            of=_("the number of tool messages"),
         )
         for message, (call_id, action) in zip(got, actions.items(), strict=True):
             content = require_tool_message(trial, message, call_id)

@@ -52,7 +52,7 @@ def to_items(trial: Trial) -> None:
         (
             _("a history with one call, whose content is None"),
             exchange(["Oslo"], content=None),
-            _("A message with no text gives no message."),
+            _("A message with no text gives no message, and a tool message gives only an output."),
         ),
         (
             _("a history with two calls, and no content key"),
@@ -80,8 +80,17 @@ def to_items(trial: Trial) -> None:
         expected = [*opening, *translated, closing]
         for item in got:
             trial.require(isinstance(plain(item), dict), _("Each item is a dict."), got=item)
-        trial.equal([_kind(plain(item)) for item in got], list(map(_kind, expected)))
+        trial.equal(
+            [_kind(plain(item)) for item in got],
+            list(map(_kind, expected)),
+            of=_("the kinds of the items"),
+        )
         for item, wanted in zip(map(plain, got), expected, strict=True):
+            trial.require(
+                "id" not in item or item["id"] != item.get("call_id"),
+                _("Chat's id goes in call_id alone. Leave out the item's own id."),
+                got=item,
+            )
             for key, value in wanted.items():
                 trial.require(
                     (text_of(item.get(key)) if key == "content" else item.get(key)) == value,
@@ -135,6 +144,7 @@ def chain_turn(trial: Trial) -> None:
             [parsed(item["output"]) for item in history if "output" in item],
             [get_current_weather(place) for places in steps for place in places],
             _("Answer each call once, with its result."),
+            of=_("the results that were sent"),
         )
         as_message = any(text_of(item.get("content")) == instructions for item in history)
         for number, request in enumerate(stage.requests, 1):
@@ -215,6 +225,7 @@ def finished_calls(trial: Trial) -> None:
         trial.equal(
             [(item.get("call_id"), item.get("arguments")) for item in map(plain, got)],
             [(call.id, call.arguments_text) for call in line.calls[:whole]],
+            of=_("each call's id and arguments"),
         )
 
 

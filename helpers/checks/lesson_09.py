@@ -46,7 +46,12 @@ def astream_loop(trial: Trial) -> None:
         llm = _chat_model(stage).bind_tools(list(tools.values()))
         history = trial.run(llm, messages, dict(tools), pieces.append)
         trial.require(stage.requests, _("No request arrived. Use the `llm` that you are given."))
-        trial.equal(len(messages), 3, _("Leave `messages` as it was: work on a copy."))
+        trial.equal(
+            len(messages),
+            3,
+            _("Leave `messages` as it was: work on a copy."),
+            of=_("the number of messages"),
+        )
         for request in stage.requests:
             sent = [message.get("content") for message in request["messages"][:3]]
             trial.equal(sent, opening, _("Send the whole history with every request."))
@@ -93,12 +98,18 @@ def astream_loop(trial: Trial) -> None:
             [parsed(message["content"]) for message in stage.results()],
             results,
             _("Send back the result of every call, and go on until a reply has no calls."),
+            of=_("the results that were sent"),
         )
         trial.require(
             all(isinstance(piece, str) for piece in pieces),
             _("Give on_text the chunk's text, not the chunk."),
         )
-        trial.equal("".join(pieces), preamble + answer, _("Give on_text each piece of text once."))
+        trial.equal(
+            "".join(pieces),
+            preamble + answer,
+            _("Give on_text each piece of text once."),
+            of=_("the text given to on_text"),
+        )
         trial.require(
             answer not in pieces,
             _("Call on_text for each chunk as it arrives, not once at the end."),
@@ -111,6 +122,7 @@ def astream_loop(trial: Trial) -> None:
                 "The history holds the messages that you were given, "
                 "one message for each reply, and the results."
             ),
+            of=_("the number of messages"),
         )
         trial.equal(
             getattr(history[-1], "content", history[-1]),
@@ -183,7 +195,12 @@ def answer_both_lists(trial: Trial) -> None:
             sorted(str(call.id) for call in calls),
             _("Return one ToolMessage for each call, with its id.") + f" {advice}".rstrip(),
         )
-        trial.equal(sorted(ran), sorted(runs), _("Run each valid call once, and no invalid one."))
+        trial.equal(
+            sorted(ran),
+            sorted(runs),
+            _("Run each valid call once, and no invalid one."),
+            of=_("the calls that ran"),
+        )
         for result in results:
             if result.tool_call_id == good.id:
                 trial.equal((parsed(result.content), result.status), (2, "success"))
@@ -267,6 +284,7 @@ def whole_calls(trial: Trial) -> None:
         trial.equal(
             [(call.get("id"), call["args"]) for call in got],
             [(call["id"], call["args"]) for call in expected],
+            of=_("each call's id and arguments"),
         )
 
 

@@ -152,7 +152,12 @@ def merge_listings(trial: Trial) -> None:
             case _:
                 trial.require(False, _("Return two things: a list of schemas and a dict."), got=got)
         offered = [function["name"] for function in functions]
-        trial.equal(len(offered), len(tools), _("Return one schema for each tool of each server."))
+        trial.equal(
+            len(offered),
+            len(tools),
+            _("Return one schema for each tool of each server."),
+            of=_("the number of schemas"),
+        )
         trial.require(len(set(offered)) == len(offered), _("Two tools share a name."), got=offered)
         trial.equal(
             set(routes), set(offered), _("The keys of routes are the names in the schemas.")

@@ -46,6 +46,8 @@ def search_hotels(trial: Trial) -> None:
 
     def require_hotels(got: Any, *keys: str) -> None:
         trial.returns(got, dict, _('a dict: {"hotels": [...]}'))
+        served = _("This city is in the table. Compare both names in lower case.")
+        trial.require("error" not in got or not keys, served, got=got)
         expected = [{"hotel_id": key, "price": HOTELS[key]["price"]} for key in keys]
         trial.equal(got, {"hotels": expected})
 
@@ -125,7 +127,7 @@ def fetch_forecast(trial: Trial) -> None:
             _("Return the name and the country that the search found."),
         )
         rows = [(day.get("date"), day.get("high"), day.get("low")) for day in got["forecast"]]
-        trial.equal(rows, usual_days(location, days))
+        trial.equal(rows, usual_days(location, days), of=_("each day's date, high and low"))
 
     advice = _("The reply has no results key. Name the place in your error.")
     _require_error(trial, fetch(_("an unknown place"), advice, "Xyzzyville", 2)[0], "Xyzzyville")
@@ -135,7 +137,7 @@ def fetch_forecast(trial: Trial) -> None:
         _("Pass the name in params. Do not paste it into the URL."),
     )
     requests = fetch(_("a name with & and #"), advice, awkward, 2)[1]
-    trial.equal(requests[0].url.params.get("name"), awkward)
+    trial.equal(requests[0].url.params.get("name"), awkward, of=_("the name in the request"))
 
     stateless = {"name": "Vostok", "latitude": -78.46, "longitude": 106.84, "timezone": "UTC"}
     advice = _("Empty fields are left out of the reply. Use .get for the country.")
@@ -205,7 +207,12 @@ def get_trip_weather(trial: Trial) -> None:
     )
 
     got = compare(_("a repeated name"), pairing, ["Oslo", "Oslo", "Lima"], 1)
-    trial.equal(sorted(fetched), ["Lima", "Oslo"], _("Fetch a repeated name only once."))
+    trial.equal(
+        sorted(fetched),
+        ["Lima", "Oslo"],
+        _("Fetch a repeated name only once."),
+        of=_("the calls that ran"),
+    )
     trial.equal(got, {place: forecast(place, 1) for place in ("Oslo", "Lima")})
 
     advice = _("Catch the exception for that place alone.")
@@ -249,7 +256,7 @@ def make_approver(trial: Trial) -> None:
         functions = [{"name": call.name, "arguments": call.arguments_text} for call in calls]
         sent = [{"id": "call_1", "type": "function", "function": each} for each in functions]
         got = [Trial(approve).run(call) for call in sent]
-        trial.equal([bool(each) for each in got], decisions)
+        trial.equal([bool(each) for each in got], decisions, of=_("the decision on each call"))
         trial.require(all(type(each) is bool for each in got), _("Return True or False."), got=got)
         trial.equal(
             asked,
@@ -259,6 +266,7 @@ def make_approver(trial: Trial) -> None:
                 "booking that fits the budget, "
                 "and for nothing else."
             ),
+            of=_("the arguments given to ask"),
         )
 
     reads = [Call("search_hotels", {"location": "Oslo"}), Call("get_trip_weather", "")]
@@ -354,8 +362,17 @@ def take_turn(trial: Trial) -> None:
     scripted = partial(Stage, is_async=True)
     got = turn(_("a booking, then an answer"), "", stage := scripted([stay, answer]))
     trial.require(all(each.get("stream") for each in stage.requests), _("Pass stream=True."))
-    trial.equal("".join(pieces).strip(), answer, _("Give on_text the reply's text, once."))
-    trial.equal([each["role"] for each in got[3:]], ["assistant", "tool", "assistant"])
+    trial.equal(
+        "".join(pieces).strip(),
+        answer,
+        _("Give on_text the reply's text, once."),
+        of=_("the text given to on_text"),
+    )
+    trial.equal(
+        [each["role"] for each in got[3:]],
+        ["assistant", "tool", "assistant"],
+        of=_("the roles of the messages"),
+    )
 
     turn(_("a booking that is denied"), "", scripted([stay, "Not booked."]), says_yes=False)
     trial.require(not booked, _("The tool ran although approve said no. Pass approve on."))
@@ -440,8 +457,8 @@ def test_bookings(trial: Trial) -> None:
             "forgets",
             _("a planner that forgets a booking when the API fails"),
             _(
-                "Script a call and then three of Fault(503), since the SDK retries twice. "
-                "Then look for the tool message."
+                "Script a call and then Fault(401), since the SDK retries a 503. "
+                "Then assert that the history has a tool message."
             ),
         ),
     ]:

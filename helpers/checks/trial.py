@@ -76,11 +76,14 @@ class Trial:
                 message or self.advice or _("That is not the expected result."), **details
             )
 
-    def equal(self, got: object, expected: object, message: str = "") -> None:
+    def equal(self, got: object, expected: object, message: str = "", of: str = "") -> None:
+        """`of` says what is compared, where that is not what the answer returned."""
         if got is None and expected is not None and not message:
             message = _(
                 "Your function returned None. Is a `return` missing? {advice}", advice=self.advice
             ).strip()
+        if of and got != expected:
+            self.inputs.append((_("compared"), of))
         self.require(got == expected, message, expected=expected, got=got)
 
     def returns(self, got: Any, kind: type, what: str) -> None:
