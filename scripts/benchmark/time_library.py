@@ -263,7 +263,7 @@ def varied_questions() -> None:
     for path in HELD_OUT.glob("*.json"):
         batch = json.loads(path.read_bytes())
         for case in batch["cases"]:
-            tools = [{"type": "function", "function": batch["tools"][n]} for n in case["tools"]]
+            tools = [batch["tools"][n] for n in case["tools"]]
             sides = [partial(round_trip, *side, case["question"], tools) for side in (ours, floor)]
             if tools and sides[0]():
                 rounds = [
