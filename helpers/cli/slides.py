@@ -17,6 +17,7 @@ from nbformat import NotebookNode, v4
 from pygments.formatters import HtmlFormatter
 
 from helpers.cli import lessons
+from helpers.cli.workspace import draft_of
 from helpers.language import _, current
 
 TEMPLATE = Path(__file__).with_name("slides_template")
@@ -49,12 +50,9 @@ def make_slides(chosen: list[Path], folder: Path) -> int:
             status = 1
             continue
         page = render(lesson).encode()
-        draft = deck.with_name(f".{deck.name}.{os.getpid()}.tmp")
-        try:  # A half-written deck would have no seal, and so would never be replaced.
-            draft.write_bytes(page + _seal(page))
+        # A half-written deck would have no seal, and so would never be replaced.
+        with draft_of(deck, page + _seal(page)) as draft:
             draft.replace(deck)
-        finally:
-            draft.unlink(missing_ok=True)
         print(_("Wrote {file}", file=deck))
     if not status:
         print(_("Open a file in a browser. Space goes on, and F fills the screen."))

@@ -7,6 +7,8 @@ import hashlib
 import itertools
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -113,10 +115,17 @@ def _create(path: Path, content: bytes) -> None:
     if os.path.lexists(path):
         return
     path.parent.mkdir(parents=True, exist_ok=True)
+    with draft_of(path, content) as draft:
+        draft.rename(path)
+
+
+@contextmanager
+def draft_of(path: Path, content: bytes) -> Iterator[Path]:
+    """A finished file beside `path`, to move into place. If it is not moved, it is removed."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         draft.write_bytes(content)
-        draft.rename(path)
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
 

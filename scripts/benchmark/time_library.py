@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -213,24 +214,32 @@ def slow_tools() -> None:
     )
 
 
+def round_trip(
+    client: Any, model: str, question: str, tools: list[Any], answer: Callable[[Any], Any]
+) -> bool:
+    """Ask, and send the result of each call. False if there was no call."""
+    create = partial(client.chat.completions.create, model=model, tools=tools)
+    messages = [{"role": "user", "content": question}]
+    message = create(messages=messages).choices[0].message
+    results = [answer(call) for call in message.tool_calls or ()]
+    return bool(results and create(messages=[*messages, message.to_dict(), *results]))
+
+
 def simulator() -> None:
     towns = ("New " + "".join(letters).title() for letters in product(ascii_lowercase, repeat=5))
 
-    def round_trip(client: Any, model: str) -> None:
-        create = partial(client.chat.completions.create, model=model, tools=TOOLS)
+    def ask(client: Any, model: str) -> None:
         # A new question each time, or the simulator would only be reading its own cache.
-        messages = [{"role": "user", "content": QUESTION.replace("Bergen", next(towns))}]
-        message = create(messages=messages).choices[0].message
-        create(messages=[*messages, message.to_dict(), answer(message.tool_calls[0])])
+        assert round_trip(client, model, QUESTION.replace("Bergen", next(towns)), TOOLS, answer)
 
     with LLMockServer() as server:
         over_loopback = httpx2.Client(trust_env=False)
         peer = OpenAI(api_key="none", base_url=f"{server.url}/v1", http_client=over_loopback)
         best = race(
             {
-                "ours": partial(round_trip, *connect(OpenAI)),
-                "canned": partial(round_trip, OpenAI(**CANNED, http_client=canned(False)), "m"),
-                "llmock": partial(round_trip, peer, "m"),
+                "ours": partial(ask, *connect(OpenAI)),
+                "canned": partial(ask, OpenAI(**CANNED, http_client=canned(False)), "m"),
+                "llmock": partial(ask, peer, "m"),
             }
         )
     compare(
@@ -247,25 +256,22 @@ def varied_questions() -> None:
     """The median of the held-out questions that lead to a call, each with its own tools."""
     ours, floor = connect(OpenAI), (OpenAI(**CANNED, http_client=canned(False)), "m")
 
-    def round_trip(client: Any, model: str, question: str, tools: list[Any]) -> bool:
+    def acknowledge(call: Any) -> dict[str, str]:
+        return {"role": "tool", "tool_call_id": call.id, "content": '{"status": "ok"}'}
+
+    def ask(client: Any, model: str, question: str, tools: list[Any]) -> bool:
         for cache in (words.read, planning._clauses):
             cache.cache_clear()
-        create = partial(client.chat.completions.create, model=model, tools=tools)
-        messages = [{"role": "user", "content": question}]
-        message = create(messages=messages).choices[0].message
-        results = [
-            {"role": "tool", "tool_call_id": call.id, "content": '{"status": "ok"}'}
-            for call in message.tool_calls or ()
-        ]
-        return bool(results and create(messages=[*messages, message.to_dict(), *results]))
+        return round_trip(client, model, question, tools, acknowledge)
 
     times = []
     for path in HELD_OUT.glob("*.json"):
         batch = json.loads(path.read_bytes())
         for case in batch["cases"]:
             tools = [batch["tools"][n] for n in case["tools"]]
-            sides = [partial(round_trip, *side, case["question"], tools) for side in (ours, floor)]
+            sides = [partial(ask, *side, case["question"], tools) for side in (ours, floor)]
             if tools and sides[0]():
+                # Not `race`, whose long rounds would take many minutes for so many questions.
                 rounds = [
                     [timeit(side, number=1, timer=time.process_time) for side in sides]
                     for _ in range(9)
