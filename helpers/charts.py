@@ -102,9 +102,10 @@ def _to_html(rows: list[_Row], title: str) -> str:
         f'<div style="text-align:right;align-self:center">{html.escape(row.figure)}</div>'
         for row in rows
     )
+    cells = cells or _("(no values)")
     heading = f"<b>{html.escape(title)}</b>" if title else ""
     # The classes stop MathJax from reading the text between two prices as a formula.
     return (
         f'<div class="mathjax_ignore tex2jax_ignore" style="{_FRAME}">'
-        f'{heading}<div style="{_GRID};margin:6px 0">{cells or "(no values)"}</div></div>'
+        f'{heading}<div style="{_GRID};margin:6px 0">{cells}</div></div>'
     )
