@@ -47,8 +47,13 @@ def connect(
     elif script is not None:
         print(_("Simulator: this client follows a script, not your live model."))
     elif needs and needs not in models.look_up(settings.backend, settings.model).supports:
-        note = _("Simulator: this client is simulated, because {model} is not known to {feature}.")
-        print(note.format(model=settings.model, feature=_(models.FEATURES[needs])))
+        print(
+            _(
+                "Simulator: this client is simulated, because {model} is not known to {feature}.",
+                model=settings.model,
+                feature=_(models.FEATURES[needs]),
+            )
+        )
     else:
         _announce(
             settings,

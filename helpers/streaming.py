@@ -133,8 +133,9 @@ class StreamAssembler:
                 self._texts.setdefault(name, []).append(text_of(value))
             elif value and name == "function_call":
                 call = self._legacy_call = self._legacy_call or _Call()
-                call.name = call.name or plain(value).get("name") or ""
-                call.fragments.append(as_text(plain(value).get("arguments")))
+                function = plain(value)
+                call.name = call.name or function.get("name") or ""
+                call.fragments.append(as_text(function.get("arguments")))
             elif isinstance(value, list) and name in _OPAQUE_FIELDS:
                 self._opaque.setdefault(name, []).extend(value)
             elif value and name in _OPAQUE_FIELDS:

@@ -82,9 +82,10 @@ class Trial:
             message = _(
                 "Your function returned None. Is a `return` missing? {advice}", advice=self.advice
             ).strip()
-        if of and got != expected:
+        same = got == expected
+        if of and not same:
             self.inputs.append((_("compared"), of))
-        self.require(got == expected, message, expected=expected, got=got)
+        self.require(same, message, expected=expected, got=got)
 
     def returns(self, got: Any, kind: type, what: str) -> None:
         missing = _(" Is a `return` missing?") if got is None else ""

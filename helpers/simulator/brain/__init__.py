@@ -45,5 +45,5 @@ def decide(
         examples = voice.join(list(dict.fromkeys(voice.example(tool) for tool in tools[:4])))
         return Reply(voice.say("not_understood" if tools else "no_tool", examples))
     chat = (kind for kind in ("thanks", "greeting") if pattern(kind).search(question))
-    said_before = any(message.get("content") == voice.say("statement") for message in messages)
+    said_before = voice.say("statement") in (message.get("content") for message in messages)
     return Reply(voice.say(next(chat, "statement_again" if said_before else "statement")))
