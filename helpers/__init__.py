@@ -10,7 +10,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from helpers.backends import connect as connect
+    from helpers.backends.connect import connect as connect
+    from helpers.calling.assembler import StreamAssembler as StreamAssembler
+    from helpers.calling.toolbox import Toolbox as Toolbox
     from helpers.checks import check as check
     from helpers.display import show as show
     from helpers.language import set_language as set_language
@@ -19,8 +21,6 @@ if TYPE_CHECKING:
     from helpers.simulator import Call as Call
     from helpers.simulator import Fault as Fault
     from helpers.simulator import Reply as Reply
-    from helpers.streaming import StreamAssembler as StreamAssembler
-    from helpers.toolbox import Toolbox as Toolbox
     from helpers.weather import get_current_weather as get_current_weather
     from helpers.weather import get_forecast as get_forecast
     from helpers.weather import get_time as get_time
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from helpers.widgets.playground import playground as playground
 
 _MODULES = {
-    "connect": "backends",
+    "connect": "backends.connect",
     "check": "checks",
     "show": "display",
     "set_language": "language",
@@ -37,8 +37,8 @@ _MODULES = {
     "Call": "simulator",
     "Fault": "simulator",
     "Reply": "simulator",
-    "StreamAssembler": "streaming",
-    "Toolbox": "toolbox",
+    "StreamAssembler": "calling.assembler",
+    "Toolbox": "calling.toolbox",
     "get_current_weather": "weather",
     "get_forecast": "weather",
     "get_time": "weather",

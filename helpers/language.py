@@ -50,4 +50,8 @@ def translated_docstring(function: Function) -> Function:
 
 @cache
 def catalogue() -> dict[str, str]:
-    return tomllib.loads((DATA / "ja" / "messages.toml").read_text(encoding="utf-8"))
+    """From each English message to its Japanese. There is a file for each part of the course."""
+    messages: dict[str, str] = {}
+    for path in (DATA / "ja" / "messages").glob("*.toml"):
+        messages |= tomllib.loads(path.read_text(encoding="utf-8"))
+    return messages

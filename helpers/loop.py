@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
+from helpers.calling.assembler import StreamAssembler
+from helpers.calling.messages import Message, error_details, plain, sendable
+from helpers.calling.toolbox import Toolbox, error_message
 from helpers.language import _
-from helpers.messages import Message, error_details, plain, sendable
-from helpers.streaming import StreamAssembler
-from helpers.toolbox import Toolbox, error_message
 
 Approve = Callable[[Message], bool | Awaitable[bool]]
 MOST_AT_ONCE = 64  # calls of one reply; each sync tool takes a thread

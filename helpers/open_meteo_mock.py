@@ -13,8 +13,8 @@ from zoneinfo import ZoneInfo, available_timezones
 import httpx
 
 from helpers.language import _
-from helpers.places import Place, find_place
 from helpers.weather import NOW, weather_on
+from helpers.weather.places import Place, find_place
 
 Outcome = Literal[429, "timeout"] | httpx.Response | None
 

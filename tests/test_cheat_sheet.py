@@ -13,7 +13,7 @@ import pytest
 from support import ROOT
 
 from helpers import get_current_weather
-from helpers.messages import plain
+from helpers.calling.messages import plain
 
 PAGE = (ROOT / "docs/cheat-sheet.md").read_text("utf-8")
 NAMES = ["shared", "legacy", "chat", "chat_stream", "responses", "responses_stream", "stored"]

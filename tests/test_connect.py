@@ -8,7 +8,8 @@ from groq import AsyncGroq, Groq
 from openai import AsyncOpenAI, OpenAI
 from support import user
 
-from helpers import backends, connect, models
+from helpers import connect, models
+from helpers.backends import connect as backends
 
 CLASSES = [OpenAI, AsyncOpenAI, Groq, AsyncGroq]
 KEYS = {"openai": "sk-notARealKey0123", "groq": "gsk_notARealKey0123", "local": "local-notARealKey"}

@@ -6,8 +6,8 @@ from openai import AsyncOpenAI, BadRequestError, OpenAI
 from support import call, chunk, user
 
 from helpers import Call, Toolbox, connect, get_forecast, show
-from helpers.display import to_html, to_text
-from helpers.transcript import Card, read
+from helpers.display.cards import Card, read
+from helpers.display.render import to_html, to_text
 
 
 def test_a_transcript_ties_results_to_calls_and_unescapes_japanese(capsys):

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from helpers.places import find_place, is_japanese, read_table, split_words, suggest
 from helpers.resources import DATA
+from helpers.weather.places import find_place, is_japanese, read_table, split_words, suggest
 
 SPELLINGS = {
     (

@@ -11,10 +11,10 @@ import pytest
 from support import REFERENCE, SYNC, need_reference, post, reference
 
 from helpers import Call, Reply, StreamAssembler
-from helpers.display import to_text
-from helpers.messages import sendable
+from helpers.calling.messages import sendable
+from helpers.display.cards import read
+from helpers.display.render import to_text
 from helpers.simulator import Simulator
-from helpers.transcript import read
 
 need_reference()
 ALL = {path.stem: reference(path) for path in sorted(REFERENCE.glob("traffic/*-chat-*.json"))}

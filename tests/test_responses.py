@@ -12,11 +12,11 @@ from pydantic import BaseModel
 from support import user
 
 from helpers import Call, Fault, Reply, Toolbox, get_current_weather, get_time
-from helpers.backends import simulate
-from helpers.display import to_text
+from helpers.backends.connect import simulate
+from helpers.display.cards import read
+from helpers.display.render import to_text
 from helpers.simulator import Simulator, api
 from helpers.simulator.responses_store import MOST_STORED
-from helpers.transcript import read
 
 WRAPPED = Toolbox(get_current_weather, get_time).schemas
 TOOLS = [{"type": "function", **tool["function"], "strict": False} for tool in WRAPPED]

@@ -11,9 +11,9 @@ from support import REFERENCE, reference
 from test_recordings import CALL_COUNTS, SPECIFICATION, chunks_in, shape  # skips without them
 
 from helpers import Call, Reply
-from helpers.display import to_text
+from helpers.display.cards import read
+from helpers.display.render import to_text
 from helpers.simulator import Simulator
-from helpers.transcript import read
 
 ALL = {path.stem: reference(path) for path in sorted(REFERENCE.glob("traffic/*-responses-*.json"))}
 ANSWERED = [name for name in ALL if ALL[name]["status"] == 200]

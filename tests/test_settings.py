@@ -1,7 +1,7 @@
 import pytest
 
+from helpers.backends.settings import Settings, SettingsError, load_settings
 from helpers.models import backends
-from helpers.settings import Settings, SettingsError, load_settings
 
 KEY = "gsk_notARealKey0123456789"
 CLEAN = f"# 設定：表示能力\nCOURSE_BACKEND=groq\nGROQ_API_KEY={KEY}\n"

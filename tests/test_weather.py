@@ -2,8 +2,8 @@
 
 import pytest
 
-from helpers.places import read_table
 from helpers.weather import get_current_weather, get_forecast, get_time
+from helpers.weather.places import read_table
 
 TOOLS = [get_current_weather, get_forecast, get_time]
 

@@ -15,9 +15,9 @@ from typing import Any, Literal, NamedTuple
 from helpers.checks.exceptions import explain
 from helpers.checks.trial import Mistake, Trial
 from helpers.display import draw
+from helpers.display.cards import Card
 from helpers.language import _
 from helpers.resources import METADATA_KEY
-from helpers.transcript import Card
 
 
 class Verdict(NamedTuple):

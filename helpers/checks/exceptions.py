@@ -2,8 +2,8 @@
 
 import re
 
+from helpers.calling.messages import error_details
 from helpers.language import _, later
-from helpers.messages import error_details
 
 # Slips that Python reports in words that a newcomer cannot act on, by their error's text.
 _TIPS = {

@@ -1,7 +1,7 @@
+from helpers.calling.messages import text_of
 from helpers.checks.stage import reply
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.messages import text_of
 from helpers.simulator import Call, Line, Reply
 
 

@@ -3,10 +3,10 @@ import itertools
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
+from helpers.calling.messages import plain
 from helpers.checks.stage import Stage, parsed
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.messages import plain
 from helpers.simulator import Call, Line, Reply
 from helpers.weather import get_current_weather
 

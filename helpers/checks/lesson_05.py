@@ -3,10 +3,10 @@ import json
 import re
 from typing import Any
 
+from helpers.calling.messages import Json, text_of
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.messages import Json, text_of
 from helpers.simulator import Call, Reply
 from helpers.simulator.validate_tools import schema_problem
 
@@ -26,7 +26,7 @@ def _fits(value: object, schema: Json) -> bool:
 
 
 def find_trains(trial: Trial) -> None:
-    from helpers.toolbox import Toolbox
+    from helpers.calling.toolbox import Toolbox
 
     trial.case(_("the tool's description"), _("Toolbox must be able to read the function."))
     definition = Toolbox(trial.answer).schemas[0]["function"]

@@ -1,13 +1,13 @@
 import copy
 from typing import Any
 
-from helpers.backends import simulate
+from helpers.backends.connect import simulate
+from helpers.calling.assembler import StreamAssembler
+from helpers.calling.messages import Message
 from helpers.checks.stage import Stage, parsed, require_tool_message
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.messages import Message
 from helpers.simulator import Fault, Reply, Simulator
-from helpers.streaming import StreamAssembler
 
 
 def _says(role: str, text: str) -> Message:

@@ -3,11 +3,11 @@ import json
 import sqlite3
 from typing import Any
 
+from helpers.calling.messages import Message
+from helpers.calling.toolbox import Toolbox
 from helpers.checks.stage import parsed, require_tool_message
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.messages import Message
-from helpers.toolbox import Toolbox
 
 _BOOKINGS = [
     ("TR-1", 7, "Oslo", 2, "booked", ""),

@@ -2,10 +2,10 @@ import contextlib
 import copy
 import itertools
 
+from helpers.calling.messages import Json, plain, text_of
 from helpers.checks.stage import Stage, parsed
 from helpers.checks.trial import Trial
 from helpers.language import _, later
-from helpers.messages import Json, plain, text_of
 from helpers.simulator import Call, Line, Reply
 from helpers.weather import get_current_weather
 

@@ -5,7 +5,7 @@ import itertools
 import re
 from typing import Any
 
-from helpers.backends import simulate
+from helpers.backends.connect import simulate
 from helpers.checks.stage import Stage, parsed
 from helpers.checks.trial import Trial
 from helpers.language import _

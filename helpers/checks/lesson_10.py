@@ -4,10 +4,10 @@ import copy
 import re
 from typing import Any
 
+from helpers.calling.waiting import wait_for
 from helpers.checks.stage import parsed
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.threads import wait_for
 
 
 def add_hotel_tool(trial: Trial) -> None:

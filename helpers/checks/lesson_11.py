@@ -2,9 +2,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from helpers.backends.settings import SIMULATOR
 from helpers.checks.trial import Mistake, Trial
 from helpers.language import _, later
-from helpers.settings import SIMULATOR
 
 # Each bug that the learner's test must catch: what the loop does, and how to catch it.
 _BUGS = {

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from helpers.calling.messages import plain
 from helpers.checks.lesson_11 import raises
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.messages import plain
 from helpers.simulator import Call, Fault, Line
 from helpers.simulator.api import Response
 
@@ -35,7 +35,7 @@ def _require_error(trial: Trial, got: Any, *clues: str) -> None:
 
 
 def search_hotels(trial: Trial) -> None:
-    from helpers.toolbox import Toolbox
+    from helpers.calling.toolbox import Toolbox
 
     def search(description: str, advice: str, **arguments: Any) -> Any:
         trial.case(description, advice, **arguments)
@@ -323,7 +323,7 @@ class _Unplugged(Stage):
 
 
 def take_turn(trial: Trial) -> None:
-    from helpers.toolbox import Toolbox
+    from helpers.calling.toolbox import Toolbox
 
     booked: list[str] = []
     pieces: list[str] = []
@@ -396,8 +396,8 @@ def take_turn(trial: Trial) -> None:
 
 def _planner(flaw: str) -> Callable[..., Any]:
     """The lesson's `try_planner`, on a planner that owes nothing to the learner's stages."""
+    from helpers.calling.toolbox import Toolbox
     from helpers.loop import converse
-    from helpers.toolbox import Toolbox
 
     async def try_planner(
         script: Iterable[Line], hotels: dict[str, Any], budget: float, says_yes: bool

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from helpers.backends import simulate
+from helpers.backends.connect import simulate
+from helpers.calling.messages import plain, text_of
 from helpers.checks.trial import Mistake, Trial
 from helpers.language import _
-from helpers.messages import plain, text_of
 from helpers.simulator import Line, Simulator
 from helpers.simulator.api import Response
 

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from helpers.calling.waiting import wait_for
 from helpers.language import _
-from helpers.threads import wait_for
 
 PATIENCE = 20  # seconds for one call of an answer
 LONGEST = 600  # characters of a value in feedback

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 
 from helpers import models, resources
+from helpers.backends.settings import SIMULATOR, Settings, SettingsError, find_file, load_settings
 from helpers.cli import workspace
 from helpers.language import _, later
-from helpers.settings import SIMULATOR, Settings, SettingsError, find_file, load_settings
 
 REINSTALL = later("Delete the .venv folder and run `python start.py`, or install the course again.")
 _IMPORTED_BY_LESSONS = ("helpers", "openai", "groq", "langchain_core", "pydantic", "json")

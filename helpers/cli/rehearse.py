@@ -27,7 +27,7 @@ ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 def rehearse(chosen: list[Path]) -> int:
     """Run each lesson in turn, and return 0 only if all of them ran."""
-    from helpers.settings import SettingsError, load_settings
+    from helpers.backends.settings import SettingsError, load_settings
 
     folder = workspace.working_folder()
     try:

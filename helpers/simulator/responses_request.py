@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect, expect_one_of
 from helpers.simulator.structured import FORMATS, check_format
 from helpers.simulator.validate_model import check_model

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect
 
 MOST_STORED = 200  # then the oldest is forgotten

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.script import Reply
 from helpers.simulator.wire import CREATED, count_tokens, encode, tokens
 

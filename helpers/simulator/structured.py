@@ -2,7 +2,7 @@
 
 import json
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect, expect_one_of
 from helpers.simulator.script import Reply
 from helpers.simulator.validate_tools import check_name, schema_problem

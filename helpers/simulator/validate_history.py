@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect, expect_one_of, wrong_type
 from helpers.simulator.validate_tools import check_name
 

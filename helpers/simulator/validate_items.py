@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect, expect_one_of
 from helpers.simulator.validate_history import check_parts
 from helpers.simulator.validate_tools import check_name

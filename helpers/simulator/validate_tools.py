@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect, expect_one_of
 
 MOST_TOOLS = 128

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from helpers.messages import Json
+from helpers.calling.messages import Json
 from helpers.simulator.script import Reply
 
 CREATED = 1806894000  # a fixed moment, so that a notebook's stored outputs never change

@@ -7,9 +7,9 @@ from typing import Any
 
 import ipywidgets
 
-from helpers.display import to_html
+from helpers.display.cards import Card, read
+from helpers.display.render import to_html
 from helpers.language import _
-from helpers.transcript import Card, read
 from helpers.widgets.parts import button, column, present, row
 
 

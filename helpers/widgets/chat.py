@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+from helpers.backends.settings import SIMULATOR
+from helpers.calling.messages import Message, encodable
+from helpers.calling.toolbox import Toolbox
+from helpers.display.cards import Card, read
 from helpers.language import _
 from helpers.loop import converse
-from helpers.messages import Message, encodable
-from helpers.settings import SIMULATOR
-from helpers.toolbox import Toolbox
-from helpers.transcript import Card, read
 from helpers.widgets.exchange import AsyncRelay, Exchange
 from helpers.widgets.faults import faults_for, faulty_client
 from helpers.widgets.log import Log

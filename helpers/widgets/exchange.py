@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from types import SimpleNamespace
 from typing import Any, Self
 
-from helpers.display import to_html
+from helpers.calling.assembler import StreamAssembler
+from helpers.display.cards import Card
+from helpers.display.render import to_html
 from helpers.language import _
-from helpers.streaming import StreamAssembler
-from helpers.transcript import Card
 from helpers.widgets.log import Log
 from helpers.widgets.raw import RawView
 

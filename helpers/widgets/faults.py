@@ -6,7 +6,7 @@ from typing import Any
 
 from openai import AsyncOpenAI
 
-from helpers.backends import simulate
+from helpers.backends.connect import simulate
 from helpers.language import _
 from helpers.simulator import Call, Fault, Line, Reply, Simulator
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import ipywidgets
 
-from helpers.display import escape, to_html
-from helpers.transcript import Card
+from helpers.display.cards import Card
+from helpers.display.render import escape, to_html
 from helpers.widgets.parts import button, column, row
 
 DOUBLE_CLICK = 0.6  # seconds

@@ -9,8 +9,8 @@ import ipywidgets
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from helpers.display import to_html, to_text
-from helpers.transcript import Card
+from helpers.display.cards import Card
+from helpers.display.render import to_html, to_text
 from helpers.widgets import WIDGET_VIEW
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import ipywidgets
 from openai import AsyncOpenAI
 
-from helpers.backends import connect
-from helpers.display import escape
+from helpers.backends.connect import connect
+from helpers.backends.settings import SIMULATOR, load_settings
+from helpers.calling.toolbox import Toolbox
+from helpers.display.cards import Card, read
+from helpers.display.render import escape
 from helpers.language import _
-from helpers.settings import SIMULATOR, load_settings
-from helpers.toolbox import Toolbox
-from helpers.transcript import Card, read
 from helpers.widgets.chat import PACE, Chat
 from helpers.widgets.log import Log
 from helpers.widgets.parts import button, column, present, row

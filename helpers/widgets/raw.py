@@ -5,9 +5,9 @@ import os
 import re
 from typing import Any
 
-from helpers.display import escape
+from helpers.calling.messages import Message, plain
+from helpers.display.render import escape
 from helpers.language import _
-from helpers.messages import Message, plain
 
 LONGEST_STRING = 2_000  # characters
 MOST_MESSAGES = 20

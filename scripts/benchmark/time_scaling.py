@@ -11,9 +11,9 @@ from timing import duration, heading, quietly, race, row
 
 from helpers import Toolbox, connect, get_current_weather
 from helpers.checks import grade
-from helpers.display import to_html, to_text
+from helpers.display.cards import read
+from helpers.display.render import to_html, to_text
 from helpers.simulator import Simulator
-from helpers.transcript import read
 from helpers.widgets.chat import Chat
 from helpers.widgets.log import Log
 from helpers.widgets.raw import RawView

@@ -117,7 +117,7 @@ def test_the_instructors_keys_do_not_reach_a_kernel(trial):
     learner = Learner(trial, trial.names[1])
     sources = [
         "import os; print(dict(os.environ))",
-        "from helpers.settings import load_settings; print(load_settings().backend)",
+        "from helpers.backends.settings import load_settings; print(load_settings().backend)",
     ]
     printed = learner.run(learner.start_kernel(), sources)
     assert INSTRUCTORS_KEY not in printed and printed.endswith("simulator\n")

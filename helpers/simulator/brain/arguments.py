@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from helpers.places import find_place
+from helpers.weather.places import find_place
 
 from .lexicon import LEXICON, W, group, pattern, stem, vocabulary
 from .schemas import Values

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from helpers.places import find_place
+from helpers.weather.places import find_place
 
 from .lexicon import LEXICON, pattern
 

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from annotated_types import Ge, Le
 
 from helpers.language import _, later, translated_docstring
-from helpers.places import MAX_LENGTH, Place, find_place, is_japanese, read_table, suggest
+from helpers.weather.places import MAX_LENGTH, Place, find_place, is_japanese, read_table, suggest
 
 NOW = datetime(2027, 4, 5, 3, tzinfo=UTC)  # the clock stands still, so stored outputs stay true
 SOURCE = later("mock data")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from helpers.calling.messages import Json, as_json, as_text, error_details, plain, text_of
+from helpers.display.stream_rows import as_dict, describe_chunk, describe_event, is_chunk, is_event
 from helpers.language import _, later
-from helpers.messages import Json, as_json, as_text, error_details, plain, text_of
-from helpers.stream_rows import as_dict, describe_chunk, describe_event, is_chunk, is_event
 
 _STREAMS = [
     (later("chunks: {count:,}"), is_chunk, describe_chunk),

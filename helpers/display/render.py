@@ -1,18 +1,15 @@
-"""`show`: draws cards as HTML in a notebook, and as plain text elsewhere."""
+"""Cards as HTML for a notebook, and as plain text for anywhere else."""
 
 import html
 import re
-import sys
 import textwrap
 import unicodedata
-from typing import Any
 
+from helpers.calling.messages import encodable
+from helpers.display.cards import Card
 from helpers.language import _
-from helpers.messages import encodable
-from helpers.transcript import Card, read
 
 LONGEST_TEXT = 20_000  # characters in one value
-MOST_CARDS = 4_000
 MOST_ROWS = 2_000  # in one card
 
 # Styles are inline, because JupyterLab drops <style> from a notebook that it does not trust. Text
@@ -32,32 +29,6 @@ _CODE = "font-family:var(--jp-code-font-family,monospace);font-size:90%"
 _WRAP = "white-space:pre-wrap;overflow-wrap:anywhere"
 _BACKTICKS = re.compile(r"`([^`\n]+)`")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def show(*things: Any) -> None:
-    """Display messages, replies, calls, chunks, tool schemas or an error: SDK objects or dicts."""
-    draw(read(*things))
-
-
-def draw(cards: list[Card], metadata: dict[str, Any] | None = None) -> None:
-    if len(cards) > MOST_CARDS:
-        half = MOST_CARDS // 2
-        gap = Card(
-            "system", "…", text=_("{count:,} entries are not shown", count=len(cards) - MOST_CARDS)
-        )
-        cards = [*cards[:half], gap, *cards[-half:]]
-    output(to_html(cards), to_text(cards), metadata)
-
-
-def output(as_html: str, as_text: str, metadata: dict[str, Any] | None = None) -> None:
-    """Display both forms in a notebook, and print the text elsewhere."""
-    ipython = sys.modules.get("IPython")
-    if ipython and ipython.get_ipython():
-        from IPython.display import display
-
-        display({"text/html": as_html, "text/plain": as_text}, metadata=metadata, raw=True)
-    else:
-        print(as_text)
 
 
 def to_text(cards: list[Card]) -> str:

@@ -4,8 +4,16 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
+from helpers.calling.messages import (
+    Message,
+    as_text,
+    encodable,
+    is_json_object,
+    made_up_id,
+    plain,
+    text_of,
+)
 from helpers.language import _
-from helpers.messages import Message, as_text, encodable, is_json_object, made_up_id, plain, text_of
 
 # Some providers want their own fields back in the next request, such as Gemini's signatures.
 # Others refuse any field that they do not know, so only these are kept.

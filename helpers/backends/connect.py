@@ -4,9 +4,10 @@ import importlib
 from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
-from helpers import models, transport
+from helpers import models
+from helpers.backends import transport
+from helpers.backends.settings import SIMULATOR, Secret, Settings, load_settings
 from helpers.language import _
-from helpers.settings import SIMULATOR, Secret, Settings, load_settings
 from helpers.simulator import Line, Simulator
 
 Client = TypeVar("Client")

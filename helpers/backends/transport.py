@@ -11,8 +11,8 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from helpers.backends.settings import Settings
 from helpers.language import _
-from helpers.settings import Settings
 from helpers.simulator import Simulator
 
 LONGEST_WAIT = 60  # seconds; the groq SDK does not honour a longer Retry-After

@@ -12,10 +12,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_json
 
+from helpers.calling.messages import Message, as_text, encodable, made_up_id, plain
+from helpers.calling.threads import in_thread, wait_for
+from helpers.calling.tool import Tool, make_tool
 from helpers.language import _
-from helpers.messages import Message, as_text, encodable, made_up_id, plain
-from helpers.threads import in_thread, wait_for
-from helpers.tool import Tool, make_tool
 
 _MOST_ITEMS = 100_000
 _QUOTED = 200  # characters of a model's own text that an error repeats back to it

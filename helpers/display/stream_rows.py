@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from helpers.calling.messages import Json, plain
 from helpers.language import _
-from helpers.messages import Json, plain
 
 
 def as_dict(value: Any) -> Json:
