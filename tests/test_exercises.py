@@ -11,6 +11,8 @@ import inspect
 import itertools
 import linecache
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +23,8 @@ from openai.types.chat.chat_completion_message import FunctionCall
 from support import ROOT
 
 from helpers import set_language
-from helpers.checks import exercises, grade
+from helpers.checks import grade
+from helpers.checks.lessons import exercises
 from helpers.checks.trial import brief
 from helpers.cli import lessons
 
@@ -120,6 +123,17 @@ def test_wrong_answers_are_told_why(exercise):
             assert wrong["says"] in feedback
         else:
             assert not verdict.message.isascii(), verdict
+
+
+def test_a_check_loads_only_its_own_lesson():
+    program = (
+        "import sys; from helpers import check\n"
+        "def ask_about(city): return []\n"
+        "check(ask_about); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert [name for name in loaded if ".lesson_" in name] == ["helpers.checks.lessons.lesson_00"]
+    assert not {"groq", "langchain_core", "mcp"} & set(loaded)
 
 
 def test_checks_never_use_the_live_backend(request):

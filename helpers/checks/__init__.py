@@ -1,18 +1,14 @@
-"""`check`: runs a learner's function on several inputs and says how it did.
-
-Each `lesson_NN` module has an EXERCISES table, from an exercise's function name to its check.
-"""
+"""`check`: runs a learner's function on several inputs and says how it did."""
 
 import ast
 import inspect
-import pkgutil
 import textwrap
 import traceback
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from helpers.checks.exceptions import explain
+from helpers.checks.lessons import exercises, load_check
 from helpers.checks.trial import Mistake, Trial
 from helpers.display import draw
 from helpers.display.cards import Card
@@ -48,7 +44,7 @@ def grade(answer: Callable[..., Any]) -> Verdict:
             "Not yet", _("Give check the function itself: no brackets after its name."), []
         )
     name = getattr(answer, "__name__", "")
-    if name not in (known := exercises()):
+    if name not in exercises():
         return Verdict(
             "Not yet",
             _("No exercise is called {name}. Keep the name that it came with.", name=name),
@@ -58,9 +54,9 @@ def grade(answer: Callable[..., Any]) -> Verdict:
         return Verdict(
             "Not started", _("Replace ... with your code, then run this cell again."), []
         )
-    trial = Trial(answer)
+    judge, trial = load_check(name), Trial(answer)
     try:
-        known[name](trial)
+        judge(trial)
     except Mistake as mistake:
         return Verdict("Not yet", mistake.message, trial.inputs + mistake.details)
     except KeyboardInterrupt:
@@ -74,16 +70,6 @@ def grade(answer: Callable[..., Any]) -> Verdict:
         details += [(_("advice"), trial.advice)] if trial.advice else []
         return Verdict("Not yet", explain(error), details)
     return Verdict("Passed", _("Right in all {count} cases.", count=trial.count), [])
-
-
-def exercises() -> dict[str, Callable[[Trial], None]]:
-    lessons = [
-        module.name
-        for module in pkgutil.iter_modules(__path__)
-        if module.name.startswith("lesson_")
-    ]
-    tables = [import_module(f"{__name__}.{lesson}").EXERCISES for lesson in lessons]
-    return {name: judge for table in tables for name, judge in table.items()}
 
 
 def _is_untouched(answer: Callable[..., Any]) -> bool:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from helpers.backends.connect import simulate
-from helpers.calling.messages import plain, text_of
 from helpers.checks.trial import Mistake, Trial
 from helpers.language import _
 from helpers.simulator import Line, Simulator
@@ -60,28 +59,3 @@ def reply(line: Line, legacy: bool = False) -> Any:
     question = [{"role": "user", "content": "?"}]
     completions = Stage([line]).client.chat.completions
     return completions.create(model="simulator", messages=question, **offer).choices[0].message
-
-
-def parsed(content: Any) -> Any:
-    """The value in a result, whether it was sent as JSON or as bare text."""
-    try:
-        return json.loads(text_of(content))
-    except ValueError:
-        return content
-
-
-def require_tool_message(trial: Trial, message: Any, call_id: str) -> str:
-    """Return the content of what must be a well-formed answer to this call."""
-    trial.returns(message := plain(message), dict, _("a tool message, which is a dict"))
-    trial.require(message.get("role") == "tool", _('The role of a result is "tool".'), got=message)
-    trial.require(
-        message.get("tool_call_id") == call_id,
-        _("The tool_call_id must be the id of the call that this message answers."),
-        expected=call_id,
-        got=message.get("tool_call_id"),
-    )
-    content = message.get("content")
-    trial.require(
-        isinstance(content, str), _("The content must be a string: use json.dumps."), got=content
-    )
-    return str(content)

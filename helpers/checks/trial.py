@@ -70,6 +70,16 @@ class Trial:
             return wait_for(self._settle(result))
         return result
 
+    def fails_on(self, subject: object) -> bool:
+        """Whether the answer, which is a test, fails on this subject."""
+        try:
+            self.run(subject)
+        except (Mistake, KeyboardInterrupt):
+            raise
+        except BaseException:  # what pytest.fail raises is not an Exception
+            return True
+        return False
+
     def require(self, holds: object, message: str = "", **details: object) -> None:
         if not holds:
             raise Mistake(

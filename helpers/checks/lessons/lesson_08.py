@@ -3,7 +3,8 @@ import copy
 import itertools
 
 from helpers.calling.messages import Json, plain, text_of
-from helpers.checks.stage import Stage, parsed
+from helpers.checks.results import parsed
+from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _, later
 from helpers.simulator import Call, Line, Reply
@@ -227,6 +228,3 @@ def finished_calls(trial: Trial) -> None:
             [(call.id, call.arguments_text) for call in line.calls[:whole]],
             of=_("each call's id and arguments"),
         )
-
-
-EXERCISES = {judge.__name__: judge for judge in (to_items, chain_turn, finished_calls)}

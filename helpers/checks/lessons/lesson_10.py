@@ -1,19 +1,18 @@
-"""mcp is imported inside each function, because every lesson's `check` loads this module."""
-
 import copy
 import re
 from typing import Any
 
+from mcp import Client
+from mcp.server import MCPServer
+from mcp.types import AudioContent, CallToolResult, ImageContent, TextContent, Tool
+
 from helpers.calling.waiting import wait_for
-from helpers.checks.stage import parsed
+from helpers.checks.results import parsed
 from helpers.checks.trial import Trial
 from helpers.language import _
 
 
 def add_hotel_tool(trial: Trial) -> None:
-    from mcp import Client
-    from mcp.server import MCPServer
-
     def ask(server: Any, method: str, *arguments: Any) -> Any:
         async def connected() -> Any:
             async with Client(server) as connection:
@@ -78,8 +77,6 @@ def add_hotel_tool(trial: Trial) -> None:
 
 
 def read_blocks(trial: Trial) -> None:
-    from mcp.types import AudioContent, CallToolResult, ImageContent, TextContent
-
     data = "QUJDREVGR0hJSktM"
     image = ImageContent(data=data, mime_type="application/octet-stream")
     audio = AudioContent(data=data, mime_type="application/octet-stream")
@@ -118,8 +115,6 @@ def read_blocks(trial: Trial) -> None:
 
 
 def merge_listings(trial: Trial) -> None:
-    from mcp.types import Tool
-
     long = "find_" + "very_" * 20
     cases: list[tuple[str, dict[str, list[str]]]] = [
         (_("different names"), {"weather": ["get_time", "get_forecast"], "guide": ["list_sights"]}),
@@ -195,6 +190,3 @@ def _function_in(trial: Trial, schema: Any) -> dict[str, Any]:
         got=function.get("name"),
     )
     return dict(function)
-
-
-EXERCISES = {judge.__name__: judge for judge in (add_hotel_tool, read_blocks, merge_listings)}

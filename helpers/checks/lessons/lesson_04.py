@@ -3,8 +3,11 @@ import itertools
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
+from groq.types.chat import ChatCompletionChunk
+
 from helpers.calling.messages import plain
-from helpers.checks.stage import Stage, parsed
+from helpers.checks.results import parsed
+from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Call, Line, Reply
@@ -12,8 +15,6 @@ from helpers.weather import get_current_weather
 
 
 def _chunk(delta: dict[str, Any] | None) -> Any:
-    from groq.types.chat import ChatCompletionChunk
-
     choices = [] if delta is None else [{"index": 0, "delta": delta}]
     envelope = {
         "id": "chatcmpl-check",
@@ -214,6 +215,3 @@ def stream_turn(trial: Trial) -> None:
     )
     with contextlib.suppress(RuntimeError):  # raising at the step limit is as good as returning
         stuck.run(trial, list(opening), pieces.append)
-
-
-EXERCISES = {judge.__name__: judge for judge in (collect_text, assemble_calls, stream_turn)}

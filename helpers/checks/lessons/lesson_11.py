@@ -2,6 +2,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from openai.types import CompletionUsage
+
 from helpers.backends.settings import SIMULATOR
 from helpers.checks.trial import Mistake, Trial
 from helpers.language import _, later
@@ -63,17 +65,6 @@ def _loop(bug: str | None, runs: list[object]) -> Callable[..., list[Any]]:
     return agent
 
 
-def raises(trial: Trial, subject: object) -> bool:
-    """Whether the learner's test fails on this subject."""
-    try:
-        trial.run(subject)
-    except (Mistake, KeyboardInterrupt):
-        raise
-    except BaseException:  # what pytest.fail raises is not an Exception
-        return True
-    return False
-
-
 def test_promises(trial: Trial) -> None:
     runs: list[object] = []
     trial.case(
@@ -89,7 +80,7 @@ def test_promises(trial: Trial) -> None:
     for bug, (description, advice) in _BUGS.items():
         trial.case(_(description))
         message = _("Your test passed on a broken loop. {advice}", advice=_(advice))
-        trial.require(raises(trial, _loop(bug, runs)), message)
+        trial.require(trial.fails_on(_loop(bug, runs)), message)
 
 
 def _close(got: object, expected: float | None) -> bool:
@@ -139,8 +130,6 @@ def mistake_rates(trial: Trial) -> None:
 
 
 def cost_of(trial: Trial) -> None:
-    from openai.types import CompletionUsage
-
     def usage(sent: int, written: int, details: dict[str, int | None] | None) -> dict[str, Any]:
         counts = {"prompt_tokens": sent, "completion_tokens": written}
         return counts | {"total_tokens": sent + written, "prompt_tokens_details": details}
@@ -184,6 +173,3 @@ def cost_of(trial: Trial) -> None:
             _("Leave the usages unchanged, or the next bill for them will be wrong."),
         )
         trial.require(_close(got, expected), expected=expected, got=got)
-
-
-EXERCISES = {judge.__name__: judge for judge in (test_promises, mistake_rates, cost_of)}

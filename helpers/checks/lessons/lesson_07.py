@@ -5,7 +5,7 @@ from typing import Any
 
 from helpers.calling.messages import Message
 from helpers.calling.toolbox import Toolbox
-from helpers.checks.stage import parsed, require_tool_message
+from helpers.checks.results import parsed, require_tool_message
 from helpers.checks.trial import Trial
 from helpers.language import _
 
@@ -211,6 +211,3 @@ def run_once_a_turn(trial: Trial) -> None:
     runs = len(ran)
     trial.run(_call("call_1", "pay", hotel), toolbox, 1, {})
     trial.require(len(ran) == runs + 1)
-
-
-EXERCISES = {judge.__name__: judge for judge in (change_nights, settle_calls, run_once_a_turn)}

@@ -3,7 +3,8 @@ import itertools
 import json
 from typing import Any
 
-from helpers.checks.stage import Stage, parsed, reply, require_tool_message
+from helpers.checks.results import parsed, require_tool_message
+from helpers.checks.stage import Stage, reply
 from helpers.checks.trial import Mistake, Trial
 from helpers.language import _
 from helpers.simulator import Call, Line, Reply
@@ -201,6 +202,3 @@ def run_on_a_budget(trial: Trial) -> None:
         Stage(itertools.repeat(Call("get_time", {"location": "Oslo"}))).run(
             trial, list(question), run_call, 2
         )
-
-
-EXERCISES = {judge.__name__: judge for judge in (answer_all, run_safely, run_on_a_budget)}

@@ -2,7 +2,8 @@ import copy
 import json
 from typing import Any
 
-from helpers.checks.stage import Stage, parsed, reply, require_tool_message
+from helpers.checks.results import parsed, require_tool_message
+from helpers.checks.stage import Stage, reply
 from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Call, Reply
@@ -138,6 +139,3 @@ def ask(trial: Trial) -> None:
     got = stage.run(trial, [{"role": "user", "content": "Thanks!"}])
     trial.equal(len(stage.requests), 1, of=_("the number of requests"))
     trial.equal(got, "You're welcome.")
-
-
-EXERCISES = {judge.__name__: judge for judge in (tool_message, extract_trip, ask)}

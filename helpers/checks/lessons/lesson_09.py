@@ -1,22 +1,24 @@
-"""LangChain is imported inside each function, because every lesson's `check` loads this module."""
-
 import contextlib
 import itertools
 import re
 from typing import Any
 
+from groq import AsyncGroq, Groq
+from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, ToolMessage
+from langchain_core.messages.tool import tool_call_chunk
+from langchain_core.tools import tool
+from langchain_groq import ChatGroq
+from pydantic import SecretStr
+
 from helpers.backends.connect import simulate
-from helpers.checks.stage import Stage, parsed
+from helpers.checks.results import parsed
+from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Call, Line, Reply, Simulator
 
 
 def _chat_model(simulator: Simulator) -> Any:
-    from groq import AsyncGroq, Groq
-    from langchain_groq import ChatGroq
-    from pydantic import SecretStr
-
     return ChatGroq(
         model="simulator",
         client=simulate(Groq, simulator).chat.completions,
@@ -26,9 +28,6 @@ def _chat_model(simulator: Simulator) -> Any:
 
 
 def astream_loop(trial: Trial) -> None:
-    from langchain_core.messages import AIMessage, HumanMessage
-    from langchain_core.tools import tool
-
     def double(n: int) -> int:
         """Double a number."""
         return 2 * n
@@ -136,9 +135,6 @@ def astream_loop(trial: Trial) -> None:
 
 
 def answer_both_lists(trial: Trial) -> None:
-    from langchain_core.messages import ToolMessage
-    from langchain_core.tools import tool
-
     ran = []
 
     def divide(top: int = 1, bottom: int = 1) -> float:
@@ -224,9 +220,6 @@ def answer_both_lists(trial: Trial) -> None:
 
 
 def whole_calls(trial: Trial) -> None:
-    from langchain_core.messages import AIMessageChunk
-    from langchain_core.messages.tool import tool_call_chunk
-
     whole, cut = '{"to": "Bob", "yen": 1000}', '{"to": "Bob", "yen": 10'
     parse = _("Try json.loads on the text in reply.tool_call_chunks.")
     empty = _('Empty arguments are whole only if the reply ended in "tool_calls" or "stop".')
@@ -286,6 +279,3 @@ def whole_calls(trial: Trial) -> None:
             [(call["id"], call["args"]) for call in expected],
             of=_("each call's id and arguments"),
         )
-
-
-EXERCISES = {judge.__name__: judge for judge in (astream_loop, answer_both_lists, whole_calls)}

@@ -3,7 +3,10 @@ import json
 import re
 from typing import Any
 
+import jsonschema
+
 from helpers.calling.messages import Json, text_of
+from helpers.calling.toolbox import Toolbox
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
@@ -20,14 +23,10 @@ _PER_PERSON = re.compile(
 
 
 def _fits(value: object, schema: Json) -> bool:
-    import jsonschema
-
     return bool(jsonschema.Draft202012Validator(schema).is_valid(value))
 
 
 def find_trains(trial: Trial) -> None:
-    from helpers.calling.toolbox import Toolbox
-
     trial.case(_("the tool's description"), _("Toolbox must be able to read the function."))
     definition = Toolbox(trial.answer).schemas[0]["function"]
     trial.require(definition["description"], _("Say what the tool is for, in a docstring."))
@@ -215,6 +214,3 @@ def extract_stay(trial: Trial) -> None:
             trial.require(
                 fields == good, _("Return the valid call's arguments as a Stay."), got=got
             )
-
-
-EXERCISES = {judge.__name__: judge for judge in (find_trains, make_strict, extract_stay)}

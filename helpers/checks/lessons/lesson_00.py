@@ -94,6 +94,3 @@ def requested_tools(trial: Trial) -> None:
     for description, line, names, advice in cases:
         trial.case(description, advice)
         trial.equal(trial.run(reply(line)), names)
-
-
-EXERCISES = {judge.__name__: judge for judge in (ask_about, read_arguments, requested_tools)}

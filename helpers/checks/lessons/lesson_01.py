@@ -1,7 +1,8 @@
 import copy
 from typing import Any
 
-from helpers.checks.stage import Stage, parsed, reply
+from helpers.checks.results import parsed
+from helpers.checks.stage import Stage, reply
 from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Call, Reply
@@ -180,6 +181,3 @@ def answer(trial: Trial) -> None:
     got = stage.run(trial, [{"role": "user", "content": "Morning!"}])
     trial.equal(len(stage.requests), 1, of=_("the number of requests"))
     trial.equal(got, "Good morning!")
-
-
-EXERCISES = {judge.__name__: judge for judge in (describe_forecast, run_function, answer)}

@@ -1,10 +1,14 @@
 import copy
 from typing import Any
 
+import groq
+import httpx
+
 from helpers.backends.connect import simulate
 from helpers.calling.assembler import StreamAssembler
 from helpers.calling.messages import Message
-from helpers.checks.stage import Stage, parsed, require_tool_message
+from helpers.checks.results import parsed, require_tool_message
+from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Fault, Reply, Simulator
@@ -168,8 +172,6 @@ def arrived_whole(trial: Trial) -> None:
 
 def _groq_error(line: Fault | Reply, stream: bool, messages: list[Message]) -> Any:
     """The exception that the groq SDK raises for this line of a script."""
-    import groq
-
     client: Any = simulate(groq.Groq, Simulator("groq", [line])).with_options(max_retries=0)
     try:
         list(client.chat.completions.create(model="simulator", messages=messages, stream=stream))
@@ -179,9 +181,6 @@ def _groq_error(line: Fault | Reply, stream: bool, messages: list[Message]) -> A
 
 
 def triage(trial: Trial) -> None:
-    import groq
-    import httpx
-
     question = [_says("user", "Q1")]
 
     def fault(kind: int | str, stream: bool = False) -> Any:
@@ -240,8 +239,3 @@ def triage(trial: Trial) -> None:
     for description, error, expected, advice in cases:
         trial.case(description, advice, body=error.body)
         trial.equal(trial.run(error), expected)
-
-
-EXERCISES = {
-    judge.__name__: judge for judge in (trim_history, close_open_calls, arrived_whole, triage)
-}
