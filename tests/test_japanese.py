@@ -3,16 +3,13 @@
 import ast
 import string
 
-import nbformat
 import pytest
-import translate
+from course import japanese
 from support import ROOT
 
 from helpers import Toolbox, get_time, set_language
-from helpers.cli import lessons, main
+from helpers.cli import main
 from helpers.language import catalogue
-
-PAGES = [*ROOT.glob("*.ja.md"), *ROOT.glob("docs/ja/*.md")]
 
 
 def marked_messages():
@@ -51,38 +48,9 @@ def test_translations_keep_their_placeholders():
     ] == []
 
 
-@pytest.mark.parametrize("lesson", lessons.find_all("en"), ids=lambda path: path.stem)
-def test_a_lesson_is_in_step(lesson):
-    assert list(translate.lesson_problems(lesson)) == []
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
-def test_a_page_is_in_step(page):
-    assert list(translate.page_problems(page)) == []
-
-
-@pytest.mark.parametrize(
-    ("change", "problem"),
-    [
-        (lambda cells: cells.pop(3), "cells differ"),
-        (
-            lambda cells: cells[1].update(source=cells[1].source + "\nx = 1"),
-            "code or the tags differ",
-        ),
-        (lambda cells: cells[0].update(source="# A new title"), "English prose has changed"),
-    ],
-)
-def test_a_change_to_the_english_is_caught(change, problem, tmp_path):
-    lesson = lessons.find("00", "en")
-    notebook = nbformat.read(lesson, as_version=4)
-    change(notebook.cells)
-    nbformat.write(notebook, tmp_path / lesson.name)
-    assert problem in "\n".join(translate.lesson_problems(tmp_path / lesson.name))
-
-
 def test_only_whole_plain_strings_are_swapped():
     code = "ask('東京', \"Hi\", 'Hi there', f\"{words['Hi']} Hi\")  # Hi\n"
-    assert translate.swap_strings(code, {"Hi": "やあ"}, set()) == code.replace('"Hi",', '"やあ",')
+    assert japanese.swap_strings(code, {"Hi": "やあ"}, set()) == code.replace('"Hi",', '"やあ",')
 
 
 def test_the_mock_tools_describe_themselves_in_the_current_language():

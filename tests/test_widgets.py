@@ -4,7 +4,6 @@ import asyncio
 import html
 import json
 import re
-import runpy
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -13,11 +12,11 @@ import ipywidgets
 import nbclient
 import nbformat
 import pytest
+from course import outputs
 from openai import OpenAI
-from support import ROOT, call, post
+from support import call, post
 
 from helpers import Call, Toolbox, approval, connect, get_time, playground
-from helpers.cli import lessons
 from helpers.simulator import Simulator
 from helpers.widgets import WIDGET_VIEW, chat, exchange, log, parts
 from helpers.widgets.faults import faults_for
@@ -285,17 +284,16 @@ def test_outside_a_notebook_the_widgets_are_text_and_nothing_else_loads_ipywidge
     assert "[Playground]" in done.stdout, done.stderr
 
 
-def test_a_stored_notebook_holds_only_the_fallback_and_passes_again(tmp_path, monkeypatch):
+def test_a_stored_notebook_holds_only_the_fallback_and_passes_again(tmp_path):
     source = (
         "from helpers import Toolbox, approval, get_time, playground\n"
         f"playground(Toolbox(get_time), question={QUESTION!r})\n"
         f"approval({call('pay')}, print)"
     )
     path = tmp_path / "widgets.ipynb"
-    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)]), path)
-    monkeypatch.setattr(lessons, "find_all", lambda _: [path])
-    monkeypatch.setattr(sys, "argv", ["refresh_outputs.py"])
-    runpy.run_path(str(ROOT / "scripts" / "refresh_outputs.py"), run_name="__main__")
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    outputs.refresh(notebook, tmp_path)
+    nbformat.write(notebook, path)
 
     stored = nbformat.read(path, as_version=4)
     shown = [set(output.data) for output in stored.cells[0].outputs if "data" in output]
