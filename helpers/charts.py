@@ -92,7 +92,8 @@ def _to_text(rows: list[_Row], title: str) -> str:
     lines = [
         f"{'█' * round(r.share * WIDTH):·<{WIDTH}} {r.figure:>{room}}  {r.label}" for r in rows
     ]
-    return "\n".join([title] * bool(title) + (lines or [_("(no values)")]))
+    bars = "\n".join(lines) or _("(no values)")
+    return f"{title}\n{bars}" if title else bars
 
 
 def _to_html(rows: list[_Row], title: str) -> str:

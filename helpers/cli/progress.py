@@ -10,6 +10,7 @@ from wcwidth import wcswidth
 
 from helpers.cli import lessons, workspace
 from helpers.cli.results import NOT_RUN, RESET_COPY, Course, Work, gather, hand_ins
+from helpers.display.render import visible
 from helpers.language import _
 
 
@@ -30,13 +31,13 @@ def own_progress() -> int:
         for name, result in zip(names, results, strict=True):
             status = _status(work, name)
             if result and result.status != NOT_RUN and RESET_COPY.search(result.file.name):
-                status += f" ({_visible(result.file.name)})"
+                status += f" ({_one_line(result.file.name)})"
             print(f"  [{'x' if work.solved([name]) else ' '}] {name:<20} {status}")
     print()
     solved, total = work.solved(course.names), len(course.names)
     print(_("Solved: {solved} of {total}.", solved=solved, total=total))
     for problem in work.problems:
-        print(_visible(problem))
+        print(_one_line(problem))
     print(_("This is self-reported: it is read from saved outputs. Save your notebooks first."))
     return 0
 
@@ -44,14 +45,14 @@ def own_progress() -> int:
 def class_progress(folder: Path, csv_file: Path | None) -> int:
     """Print a row for each subfolder or loose notebook, and write the details as a CSV."""
     if not folder.is_dir():
-        raise lessons.LessonError(_("{folder} is not a folder.", folder=_visible(str(folder))))
+        raise lessons.LessonError(_("{folder} is not a folder.", folder=_one_line(str(folder))))
     if csv_file and csv_file.suffix.lower() == ".ipynb":
         raise lessons.LessonError(_("Give --csv a name such as progress.csv, not a notebook's."))
     course = Course()
     works = [gather(name, paths, folder, course) for name, paths in hand_ins(folder).items()]
     if not works:
         raise lessons.LessonError(
-            _("There are no notebooks in {folder}.", folder=_visible(str(folder)))
+            _("There are no notebooks in {folder}.", folder=_one_line(str(folder)))
         )
     _print_table(works, course)
     print()
@@ -59,7 +60,7 @@ def class_progress(folder: Path, csv_file: Path | None) -> int:
     print(_("This is self-reported: it is read from saved outputs, which a learner can edit."))
     for work in works:
         for problem in work.problems:
-            print(_visible(problem))
+            print(_one_line(problem))
     if csv_file:
         _write_csv(works, course, csv_file)
         print(_("Wrote {file}", file=csv_file))
@@ -80,13 +81,14 @@ def _print_table(works: list[Work], course: Course) -> None:
     # Escape first what the console cannot show, or its escapes would push the columns about.
     encoding = sys.stdout.encoding or "utf-8"
     rows = [
-        [_visible(text).encode(encoding, "backslashreplace").decode(encoding) for text in row]
+        [_one_line(text).encode(encoding, "backslashreplace").decode(encoding) for text in row]
         for row in rows
     ]
     widths = [max(map(wcswidth, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         gaps = [" " * (width - wcswidth(text)) for width, text in zip(widths, row, strict=True)]
-        print(row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:]), sep="  ")
+        figures = [gap + text for gap, text in zip(gaps[1:], row[1:], strict=True)]
+        print(row[0] + gaps[0], *figures, sep="  ")
 
 
 def _write_csv(works: list[Work], course: Course, path: Path) -> None:
@@ -116,16 +118,12 @@ def _status(work: Work, name: str) -> str:
     }[work.results[name].status]
 
 
-def _visible(text: str) -> str:
-    """With no character that could steer a terminal, reverse the line or fail to encode."""
-    return "".join(
-        ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cf", "Cs", "Zl", "Zp") else each
-        for each in unicodedata.normalize("NFC", text)  # macOS may store ガ as two characters
-    )
+def _one_line(text: str) -> str:
+    return visible(unicodedata.normalize("NFC", text))  # macOS may store ガ as two characters
 
 
 def _as_text(text: str) -> str:
     """Put an apostrophe before what a spreadsheet could take for a formula, number or date."""
-    text = _visible(text)
+    text = _one_line(text)
     is_value = re.search(r"\d|^(true|false)\s*$", text, re.IGNORECASE) and ".ipynb" not in text
     return f"'{text}" if text and (is_value or not text[0].isalpha()) else text

@@ -27,10 +27,14 @@ def draw(cards: list[Card], metadata: dict[str, Any] | None = None) -> None:
 
 def output(as_html: str, as_text: str, metadata: dict[str, Any] | None = None) -> None:
     """Display both forms in a notebook, and print the text elsewhere."""
-    ipython = sys.modules.get("IPython")
-    if ipython and ipython.get_ipython():
+    if in_notebook():
         from IPython.display import display
 
         display({"text/html": as_html, "text/plain": as_text}, metadata=metadata, raw=True)
     else:
         print(as_text)
+
+
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return bool(ipython and ipython.get_ipython())

@@ -125,14 +125,11 @@ class _Reader:
     def _result(self, label: str, call_id: Any, content: Any, name: str | None = None) -> Card:
         """A legacy result has a name where the others have an id."""
         call_id = as_text(call_id)
-        key = call_id if name is None else name
-        call = self._calls.get(key)
-        title = f"{label} {call or key * (not call_id)}".strip()
-        note = (
-            _("{call_id} (its call is not above)", call_id=call_id).strip()
-            if self._count and not call
-            else call_id
-        )
+        call = self._calls.get(call_id if name is None else name)
+        title = f"{label} {call or name or ''}".strip()
+        note = call_id
+        if self._count and not call:
+            note = _("{call_id} (its call is not above)", call_id=call_id).strip()
         card = _data_card("tool", title, note, text_of(content))
         if any(row == "error" and value not in ("null", "false") for row, value in card.rows):
             card.kind = "error"
@@ -150,7 +147,9 @@ def _response_card(response: Json) -> Card:
 def _reasoning_card(item: Json) -> Card:
     text = "\n".join(text_of(item[key]) for key in ("summary", "content") if item.get(key))
     sealed = as_text(item.get("encrypted_content"))
-    rows = [("encrypted_content", sealed[:40] + "…" * (len(sealed) > 40))] if sealed else []
+    if len(sealed) > 40:
+        sealed = f"{sealed[:40]}…"
+    rows = [("encrypted_content", sealed)] if sealed else []
     return Card("system", "reasoning", as_text(item.get("id")), text, rows)
 
 
@@ -191,8 +190,9 @@ def _schema_card(function: Json) -> Card:
         facts = [as_text(rest.pop("type"))] if "type" in rest else []
         facts.append(_("required") if name in required else _("optional"))
         rest.pop("title", None)  # pydantic's respelling of the name
-        keywords = sorted(rest, key=lambda keyword: keyword == "maximum")
-        facts += [f"{keyword} {as_json(rest[keyword])}" for keyword in keywords]
+        if "maximum" in rest:
+            rest["maximum"] = rest.pop("maximum")  # to the end, so that it follows the minimum
+        facts += [f"{keyword} {as_json(value)}" for keyword, value in rest.items()]
         rows.append((name, f"{', '.join(facts)}\n{description}".strip()))
     repeated = {"title": function.get("name"), "description": function.get("description")}
     rest = {

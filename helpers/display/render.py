@@ -28,7 +28,8 @@ _GREY = "135,140,150"
 _CODE = "font-family:var(--jp-code-font-family,monospace);font-size:90%"
 _WRAP = "white-space:pre-wrap;overflow-wrap:anywhere"
 _BACKTICKS = re.compile(r"`([^`\n]+)`")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSEEN = ("Cc", "Cf", "Cs", "Zl", "Zp")  # controls, formats, surrogates and line separators
+_PART_OF_PROSE = "\n\t\u200c\u200d\u200e\u200f"  # Emoji, Arabic and Hebrew need the last four.
 
 
 def to_text(cards: list[Card]) -> str:
@@ -36,8 +37,8 @@ def to_text(cards: list[Card]) -> str:
     for card in cards:
         lines = [card.text] if card.text else []
         lines += [f"{key}: {value}".replace("\n", "\n  ") for key, value in _rows(card)]
-        heading = _visible(f"[{card.title}] {card.note}".rstrip())
-        block = "\n".join([heading, *(textwrap.indent(_visible(line), "  ") for line in lines)])
+        heading = _as_prose(f"[{card.title}] {card.note}".rstrip())
+        block = "\n".join([heading, *(textwrap.indent(_as_prose(line), "  ") for line in lines)])
         blocks.append(textwrap.indent(block, "  ") if card.kind == "call" else block)
     return "\n".join(blocks)
 
@@ -88,16 +89,26 @@ def _rows(card: Card) -> list[tuple[str, str]]:
     return [*card.rows[:half], gap, *card.rows[-half:]]
 
 
-def _visible(text: str) -> str:
-    """Shortened, and with no character that could steer a terminal or reverse the line."""
-    if len(text) > LONGEST_TEXT:
-        text = _(
-            "{start}… ({count:,} more characters)",
-            start=text[:LONGEST_TEXT],
-            count=len(text) - LONGEST_TEXT,
-        )
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], encodable(text.replace("\r\n", "\n")))
+def shorten(text: str, longest: int) -> str:
+    if len(text) <= longest:
+        return text
+    return _(
+        "{start}… ({count:,} more characters)", start=text[:longest], count=len(text) - longest
+    )
+
+
+def visible(text: str, keep: str = "") -> str:
+    """Spell out each character that could steer a terminal, reverse the line or fail to encode."""
+    if text.isprintable():
+        return text
+    unseen = {each for each in set(text) - set(keep) if unicodedata.category(each) in _UNSEEN}
+    return text.translate({ord(each): ascii(each)[1:-1] for each in unseen})
+
+
+def _as_prose(text: str) -> str:
+    text = shorten(text, LONGEST_TEXT).replace("\r\n", "\n")
+    return visible(encodable(text), keep=_PART_OF_PROSE)
 
 
 def escape(text: object) -> str:
-    return html.escape(_visible(str(text)))
+    return html.escape(_as_prose(str(text)))
