@@ -245,12 +245,16 @@ def test_rehearse_explains_a_bad_setting(monkeypatch: pytest.MonkeyPatch, capsys
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_a_rate_limit_shows_at_once_and_ctrl_c_ends_the_wait(course: Path) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    notice = "print(f'noise\\nRate limit: kernel {os.getpid()}', file=sys.stderr, flush=True)"
-    write_lesson(course / FIRST, f"import os, sys, time; {notice}; time.sleep(60)")
+    write_lesson(
+        course / FIRST,
+        "import os, sys, time; from helpers.backends.notices import notify",
+        "print('Rate limit: only a print', file=sys.stderr, flush=True)",
+        "notify(f'レート制限 {os.getpid()}'); time.sleep(60)",
+    )
     process = launch(course, "rehearse")
     assert process.stdout
     *_, line = (process.stdout.readline() for _ in range(3))
-    assert line.startswith(b"  Rate limit")
+    assert line.startswith("  レート制限".encode())
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=20) == (b"", b"\nStopped.\n")
     assert process.returncode == 130

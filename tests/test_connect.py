@@ -1,6 +1,9 @@
 import asyncio
+import gzip
 import inspect
 import socket
+import subprocess
+import sys
 import traceback
 
 import pytest
@@ -170,3 +173,53 @@ def test_a_key_quoted_in_mid_stream_is_hidden_too(client_class, go_live, server)
 
     with pytest.raises(Exception, match="Bad key <hidden>"):
         asyncio.run(read())
+
+
+@pytest.mark.parametrize("client_class", CLASSES)
+def test_a_key_is_hidden_in_a_compressed_body_that_comes_in_pieces(client_class, go_live, server):
+    go_live("local")
+    status, headers, body = server.refuse(401, KEYS["local"] * 20_000)
+    packed = gzip.compress(body, compresslevel=0)
+    server.answer = lambda *_: (status, headers | {"content-encoding": "gzip"}, packed)
+    with pytest.raises(Exception, match="401") as caught:
+        ask(*connect(client_class))
+    assert str(caught.value).count("<hidden>") == 20_000
+
+
+def test_a_reply_that_only_looks_like_a_key_is_left_whole(local):
+    text = "東京 sk-" + "a" * 30
+    local.answer = lambda *request: local.simulate(*request, script=[text])
+    assert ask(*connect(OpenAI)).choices[0].message.content == text
+
+
+@pytest.mark.parametrize("parent", CLASSES)
+@pytest.mark.parametrize("backend", ["simulator", "local"])
+def test_a_subclass_is_taken_whatever_its_name(parent, backend, go_live, server):
+    go_live(backend)
+    subclass = type("Groq" if "Async" in parent.__name__ else "AsyncOpenAI", (parent,), {})
+    client, model = connect(subclass)
+    assert type(client) is subclass
+    assert ask(client, model).choices[0].message.content
+    assert len(server.requests) == (backend == "local")
+
+
+def test_a_stranger_with_the_right_name_is_refused():
+    with pytest.raises(TypeError, match="one of the classes"):
+        connect(type("OpenAI", (), {}))
+
+
+def test_a_subclass_that_would_go_its_own_way_is_refused(server):
+    class Stubborn(OpenAI):
+        def __init__(self, **options):
+            super().__init__(api_key="mine", base_url=server.url)
+
+    with pytest.raises(TypeError, match="Stubborn must pass its keyword arguments on"):
+        connect(Stubborn)
+
+
+@pytest.mark.parametrize(("mine", "other"), [("groq.Groq", "openai"), ("openai.OpenAI", "groq")])
+def test_the_other_sdk_is_never_imported(mine, other, local):
+    program = f"import sys, helpers, {mine.partition('.')[0]}; helpers.connect({mine})\n"
+    subprocess.run(
+        [sys.executable, "-c", f"{program}assert {other!r} not in sys.modules"], check=True
+    )

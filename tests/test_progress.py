@@ -113,7 +113,9 @@ def test_each_lesson_is_known_by_its_ids_or_by_its_text(language, lost):
             assert found == course.exercises[lessons.number(path)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp932", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp932", "cp1252"]
+)
 def test_other_editors_encodings(encoding):
     save("in/a/x.ipynb", lesson(ask_about="Passed") | {"note": "表 café au lait"}, encoding)
     assert marks()["a"]["00 ask_about"] == "Passed"

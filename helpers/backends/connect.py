@@ -1,19 +1,19 @@
 """`connect`: a real SDK client, aimed at the simulator or at the backend that the settings name."""
 
-import importlib
-from collections.abc import Iterable
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from helpers import models
-from helpers.backends import transport
-from helpers.backends.settings import SIMULATOR, Secret, Settings, load_settings
+from helpers.backends import simulated
+from helpers.backends.keys import Secret
+from helpers.backends.sdks import identify
+from helpers.backends.settings import SIMULATOR, Settings, load_settings
 from helpers.language import _
 from helpers.simulator import Line, Simulator
 
 Client = TypeVar("Client")
 
-_SDKS = {"OpenAI": "openai", "AsyncOpenAI": "openai", "Groq": "groq", "AsyncGroq": "groq"}
-_HTTP_MODULES = {"openai": "httpx2", "groq": "httpx"}
+_NO_KEY = "no-key-needed"  # Given None, an SDK would pick a key from the environment.
 _announced: Settings | None = None
 
 
@@ -26,11 +26,12 @@ def connect(
 ) -> tuple[Client, str]:
     """Return an instance of OpenAI, AsyncOpenAI, Groq or AsyncGroq, and the model to ask for.
 
+    client_class: one of those four, or a subclass of your own.
     script: replies for the simulator to give, in order, whatever the backend is.
     needs: a feature from `models.FEATURES`. The simulator stands in for a model that lacks it.
     pace: seconds between the chunks of a simulated stream.
     """
-    sdk, is_async = _identify(client_class)
+    sdk = identify(client_class).sdk
     if needs is not None and needs not in models.FEATURES:
         raise ValueError(
             _(
@@ -64,47 +65,48 @@ def connect(
                 backend=settings.backend,
             ),
         )
-        return _live(client_class, sdk, is_async, settings), settings.model
-    return simulate(client_class, Simulator(sdk, script), pace), SIMULATOR
+        return _go_live(client_class, settings), settings.model
+    return simulate(client_class, Simulator(sdk.name, script), pace), SIMULATOR
 
 
 def simulate(client_class: type[Client], simulator: Simulator, pace: float = 0) -> Client:
     """A client for this simulator, whatever the settings say."""
-    sdk, is_async = _identify(client_class)
-    http = importlib.import_module(_HTTP_MODULES[sdk])
-    client = cast(Any, client_class)(
-        api_key="no-key-needed",
-        base_url="http://simulator.invalid" + ("/v1" if sdk == "openai" else ""),
-        http_client=transport.simulated_client(http, is_async, simulator, pace),
+    kind = identify(client_class)
+    return _build(
+        client_class,
+        api_key=_NO_KEY,
+        base_url="http://simulator.invalid" + ("" if kind.sdk.added_path else "/v1"),
+        http_client=simulated.http_client(kind, simulator, pace),
     )
-    return cast(Client, client)
 
 
-def _live(client_class: type[Client], sdk: str, is_async: bool, settings: Settings) -> Client:
-    http = importlib.import_module(_HTTP_MODULES[sdk])
+def _go_live(client_class: type[Client], settings: Settings) -> Client:
+    from helpers.backends import live  # here, so that the simulator loads one HTTP library only
+
+    kind = identify(client_class)
     base_url = settings.base_url
-    if sdk == settings.backend == "groq":
-        base_url = base_url.removesuffix("/openai/v1")
-    client = cast(Any, client_class)(
-        api_key=settings.key or Secret("no-key-needed"),  # None would let the SDK pick its own
+    if kind.sdk.name == settings.backend:
+        base_url = base_url.removesuffix(kind.sdk.added_path)
+    return _build(
+        client_class,
+        api_key=settings.key or Secret(_NO_KEY),
         base_url=base_url,
-        http_client=transport.live_client(http, is_async, sdk, settings),
-        max_retries=5 if settings.backend == "groq" else 2,  # to sit out the free tier's limit
+        http_client=live.http_client(kind, settings),
+        max_retries=settings.provider["retries"],
     )
-    return cast(Client, client)
 
 
-def _identify(client_class: object) -> tuple[str, bool]:
-    name = client_class.__name__ if isinstance(client_class, type) else ""
-    if name not in _SDKS:
+def _build(client_class: Callable[..., Client], **options: Any) -> Client:
+    client = client_class(**options)
+    if getattr(client, "_client", None) is not options["http_client"]:
+        # Its requests would go somewhere other than where we have just said.
         raise TypeError(
             _(
-                "connect takes one of the classes {sdks}, with no quotes or brackets "
-                "after it: connect(OpenAI)",
-                sdks=", ".join(_SDKS),
+                "{name} must pass its keyword arguments on: super().__init__(**options)",
+                name=type(client).__name__,
             )
         )
-    return _SDKS[name], name.startswith("Async")
+    return client
 
 
 def _announce(settings: Settings, text: str) -> None:

@@ -1,113 +1,123 @@
-"""The HTTP clients that go inside the SDKs.
+"""The HTTP client that goes inside an SDK when a real server answers.
 
-`http` is the module that the SDK is built on: httpx2 for openai, httpx for groq.
+    SDK -> its HTTP client -> Relay -> an ordinary HTTP client -> the server
+
+openai is built on httpx2 and groq on httpx. The two are alike, so each class here serves both.
 """
 
-import asyncio
 import ipaddress
-import sys
-import time
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx
+import httpx2
+
+from helpers.backends import keys
+from helpers.backends.notices import notify
+from helpers.backends.sdks import ClientKind
 from helpers.backends.settings import Settings
 from helpers.language import _
-from helpers.simulator import Simulator
 
-LONGEST_WAIT = 60  # seconds; the groq SDK does not honour a longer Retry-After
-_PORTABLE_HEADERS = {"accept", "accept-encoding", "content-length", "content-type", "user-agent"}
-
-
-def simulated_client(http: Any, is_async: bool, simulator: Simulator, pace: float) -> Any:
-    """A client that hands each request to the simulator. It has no socket and reads no proxy."""
-
-    def paced(events: list[bytes]) -> Iterator[bytes]:
-        for event in events:
-            if pace:
-                time.sleep(pace)
-            yield event
-
-    async def paced_async(events: list[bytes]) -> AsyncIterator[bytes]:
-        for event in events:
-            await asyncio.sleep(pace)
-            yield event
-
-    def handle(request: Any) -> Any:
-        status, headers, body = simulator.respond(request.url.path, request.content)
-        if isinstance(body, list):
-            events = paced_async(body) if is_async else paced(body)
-            return http.Response(status, headers=headers, content=events)
-        return http.Response(status, headers=headers, content=body)
-
-    client_class = http.AsyncClient if is_async else http.Client
-    return client_class(transport=http.MockTransport(handle), trust_env=False)
+_PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "user-agent"}
+_BODY_HEADERS = {"content-encoding", "content-length", "transfer-encoding"}
 
 
-def live_client(http: Any, is_async: bool, sdk: str, settings: Settings) -> Any:
-    """A client that reaches the chosen backend from either SDK, and guards the key."""
+def http_client(kind: ClientKind, settings: Settings) -> Any:
+    return kind.http_client(transport=Relay(kind, settings), trust_env=False)
 
-    def redirect(request: Any) -> Any:
-        if sdk == settings.backend:
-            return request
-        url = str(request.url)
-        if sdk == "groq":  # this SDK adds Groq's own path to any base URL
-            url = url.replace(f"{settings.base_url}/openai/v1", settings.base_url, 1)
-        # An SDK adds headers from the environment, such as OpenAI-Organization, that are meant
-        # for its own provider alone.
-        headers = {
-            name: text for name, text in request.headers.items() if name in _PORTABLE_HEADERS
-        }
-        if settings.key:
-            headers["authorization"] = f"Bearer {settings.key}"
-        return http.Request(
-            request.method,
-            url,
-            headers=headers,
-            content=request.content,
-            extensions=request.extensions,
+
+class Relay(httpx.BaseTransport, httpx.AsyncBaseTransport):
+    """Carries any SDK's requests to the chosen backend, and guards the key."""
+
+    def __init__(self, kind: ClientKind, settings: Settings) -> None:
+        self._sdk, self._http, self._settings = kind.sdk, kind.http, settings
+        self._network = kind.http_client(trust_env=not _is_this_machine(settings.base_url))
+
+    def handle_request(self, request: Any) -> Any:
+        request.read()
+        return self._incoming(self._network.send(self._outgoing(request), stream=True))
+
+    async def handle_async_request(self, request: Any) -> Any:
+        await request.aread()
+        return self._incoming(await self._network.send(self._outgoing(request), stream=True))
+
+    def close(self) -> None:
+        self._network.close()
+
+    async def aclose(self) -> None:
+        await self._network.aclose()
+
+    def _outgoing(self, request: Any) -> Any:
+        url, headers = str(request.url), _without_body_headers(request.headers)
+        if self._sdk.name != self._settings.backend:
+            base_url = str(self._http.URL(self._settings.base_url))  # spelt as the request is
+            url = url.replace(base_url + self._sdk.added_path, base_url, 1)
+            # An SDK adds headers from the environment, such as OpenAI-Organization, that are meant
+            # for its own provider alone.
+            headers = [(name, text) for name, text in headers if name in _PORTABLE_HEADERS]
+            if self._settings.key:
+                headers.append(("authorization", f"Bearer {self._settings.key}"))
+        content = request.content
+        return self._http.Request(
+            request.method, url, headers=headers, content=content, extensions=request.extensions
         )
 
-    def censor(data: bytes) -> bytes:
-        """Some servers quote a rejected key, and the SDK would put that in its exception."""
-        if len(settings.key) < 8:  # a placeholder, which may be a plain word
-            return data
-        return data.replace(settings.key.encode(), b"<hidden>")
-
-    class Censored(http.SyncByteStream, http.AsyncByteStream):  # type: ignore[misc]
-        def __init__(self, response: Any) -> None:
-            self.response, self.close, self.aclose = response, response.close, response.aclose
-
-        def __iter__(self) -> Iterator[bytes]:
-            return map(censor, self.response.iter_bytes())
-
-        async def __aiter__(self) -> AsyncIterator[bytes]:
-            async for data in self.response.aiter_bytes():
-                yield censor(data)
-
-    def relay(response: Any) -> Any:
-        _note_rate_limit(response)
-        headers = response.headers.copy()
-        for stale in ("content-encoding", "content-length", "transfer-encoding"):
-            headers.pop(stale, None)
-        body = (
-            {"content": censor(response.content)}
-            if response.is_closed
-            else {"stream": Censored(response)}
-        )
-        return http.Response(
-            response.status_code, headers=headers, request=response.request, **body
+    def _incoming(self, response: Any) -> Any:
+        self._note_rate_limit(response)
+        return self._http.Response(
+            response.status_code,
+            headers=_without_body_headers(response.headers),
+            stream=_BodyWithoutKey(response, self._settings.key),
         )
 
-    class Client(http.Client):  # type: ignore[misc]
-        def send(self, request: Any, **options: Any) -> Any:
-            return relay(super().send(redirect(request), **options))
+    def _note_rate_limit(self, response: Any) -> None:
+        """The SDKs wait in silence, which looks like a hang."""
+        seconds = response.headers.get("retry-after", "")
+        readable = seconds.replace(".", "", 1).isdecimal()
+        if response.status_code == 429 and readable and float(seconds) <= self._sdk.longest_wait:
+            notify(_("Rate limit: the provider asks us to wait {seconds} s.", seconds=seconds))
 
-    class AsyncClient(http.AsyncClient):  # type: ignore[misc]
-        async def send(self, request: Any, **options: Any) -> Any:
-            return relay(await super().send(redirect(request), **options))
 
-    return (AsyncClient if is_async else Client)(trust_env=not _is_this_machine(settings.base_url))
+class _BodyWithoutKey(
+    httpx.SyncByteStream, httpx.AsyncByteStream, httpx2.SyncByteStream, httpx2.AsyncByteStream
+):
+    """Some servers quote a rejected key, and the SDK would put that in its exception."""
+
+    def __init__(self, response: Any, key: str) -> None:
+        self._response, self._key = response, key
+        self._unfinished_line = b""
+
+    def __iter__(self) -> Iterator[bytes]:
+        for data in self._response.iter_bytes():
+            yield self._hide(self._whole_lines(data))
+        yield self._hide(self._unfinished_line)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for data in self._response.aiter_bytes():
+            yield self._hide(self._whole_lines(data))
+        yield self._hide(self._unfinished_line)
+
+    def close(self) -> None:
+        self._response.close()
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+    def _whole_lines(self, data: bytes) -> bytes:
+        """The network may split a key in two, but no key spans lines."""
+        lines, newline, self._unfinished_line = (self._unfinished_line + data).rpartition(b"\n")
+        return lines + newline
+
+    def _hide(self, data: bytes) -> bytes:
+        # Latin-1 has one character for each byte, so the rest comes back as it was.
+        return keys.hide(data.decode("latin-1"), [self._key]).encode("latin-1")
+
+
+def _without_body_headers(headers: Any) -> list[tuple[str, Any]]:
+    """These say how a body was packed for the wire, and the relay hands it on unpacked."""
+    named = [(name.decode("latin-1").lower(), value) for name, value in headers.raw]
+    return [(name, value) for name, value in named if name not in _BODY_HEADERS]
 
 
 def _is_this_machine(url: str) -> bool:
@@ -118,12 +128,3 @@ def _is_this_machine(url: str) -> bool:
     except ValueError:
         return host.rstrip(".").rpartition(".")[2] == "localhost"
     return address.is_loopback or address.is_unspecified
-
-
-def _note_rate_limit(response: Any) -> None:
-    """The SDKs wait in silence, which looks like a hang."""
-    seconds = response.headers.get("retry-after", "")
-    readable = seconds.replace(".", "", 1).isdecimal()
-    if response.status_code == 429 and readable and float(seconds) <= LONGEST_WAIT:
-        request = _("the provider asks us to wait {seconds} s.", seconds=seconds)
-        print(f"{_('Rate limit')}: {request}", file=sys.stderr, flush=True)

@@ -1,34 +1,19 @@
 """Which backend to use: read from the environment, else from the nearest `.env`."""
 
-import io
 import os
 import re
-import unicodedata
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+from helpers.backends import env_file
+from helpers.backends.errors import SettingsError as SettingsError
+from helpers.backends.keys import Secret, owner_of
 from helpers.language import _
 from helpers.models import backends
 
 SIMULATOR = "simulator"
-_OUR_SETTING = re.compile(r"COURSE_(BACKEND|MODEL|BASE_URL|API_KEY)|(OPENAI|GROQ)_API_KEY", re.I)
-_PADDING = " \t\r\n\"'`“”‘’「」"
-
-
-class SettingsError(Exception):
-    """A setting is missing or wrong. The message says what to type and where."""
-
-    def _render_traceback_(self) -> list[str]:
-        """IPython shows this in place of a traceback, which would only bury the advice."""
-        return [f"SettingsError: {self}"]
-
-
-class Secret(str):
-    """A key. Notebooks and tracebacks display values by `repr`, so that hides it."""
-
-    def __repr__(self) -> str:
-        return "'<hidden>'"
+_OTHER_PROVIDERS_KEYS = ("sk-ant-", "sk-or-", "xai-", "AIza")
 
 
 @dataclass(frozen=True)
@@ -39,20 +24,19 @@ class Settings:
     key: Secret = Secret()
     notes: tuple[str, ...] = field(default=(), compare=False)  # what may surprise the user
 
-
-def find_file(name: str = ".env") -> Path | None:
-    here = Path.cwd()
-    candidates = (folder / name for folder in (here, *here.parents))
-    return next((path for path in candidates if path.is_file()), None)
+    @property
+    def provider(self) -> dict[str, Any]:
+        """A live backend's record in data/models.toml."""
+        return backends()[self.backend]
 
 
 def load_settings() -> Settings:
     """Read the settings afresh, so that an edit to `.env` counts at the next call."""
-    environment = _tidy(dict(os.environ))
+    environment = _read_environment()
     if environment.get("COURSE_BACKEND", "").lower() == SIMULATOR:
         return Settings()
-    path = find_file()
-    from_file = _read_env_file(path) if path else {}
+    path = env_file.find()
+    from_file = env_file.read(path) if path else {}
     values = from_file | environment
 
     def where(name: str) -> str:
@@ -80,75 +64,32 @@ def load_settings() -> Settings:
     key = values.get(entry["key_setting"], Secret())
     _check_key(key, backend, where(entry["key_setting"]))
     model = str(values.get("COURSE_MODEL", entry["default"]))
-    if _owner_of(model):
+    if owner_of(model):
         raise SettingsError(
             _("COURSE_MODEL in {where} holds a key, not a model.", where=where("COURSE_MODEL"))
         )
     base_url = entry["base_url"]
-    if backend == "local" and "COURSE_BASE_URL" in values:
-        base_url = _server_url(values["COURSE_BASE_URL"], where("COURSE_BASE_URL"))
+    if not entry["hosted"] and "COURSE_BASE_URL" in values:
+        base_url = _server_url(values["COURSE_BASE_URL"], where("COURSE_BASE_URL"), base_url)
     notes = [
         _("{name} comes from the environment, which overrides the one in .env.", name=name)
         for name in ("COURSE_BACKEND", "COURSE_MODEL", entry["key_setting"])
         if name in from_file and from_file[name] != values[name]
     ]
-    if backend != "local" and "COURSE_BASE_URL" in values:
+    if entry["hosted"] and "COURSE_BASE_URL" in values:
         notes.append(_("COURSE_BASE_URL is not used: it is for COURSE_BACKEND=local."))
     return Settings(backend, model, base_url, key, tuple(notes))
 
 
-def _tidy(values: dict[str, str]) -> dict[str, Secret]:
-    """Our settings alone, without stray quotes and spaces. An empty one counts as unset."""
-    ours = {name.upper(): text for name, text in values.items() if _OUR_SETTING.fullmatch(name)}
-    return {name: Secret(value) for name, text in ours.items() if (value := text.strip(_PADDING))}
-
-
-def _read_env_file(path: Path) -> dict[str, Secret]:
-    from bs4.dammit import UnicodeDammit
-    from dotenv.parser import parse_stream
-
-    try:
-        saved = path.read_bytes()
-    except OSError as error:
-        raise SettingsError(
-            _("Cannot read {path}: {strerror}.", path=path, strerror=error.strerror)
-        ) from None
-    if saved.startswith(b"\xff\xfe") and b"COURSE_" in saved:  # such a line would be lost
-        raise SettingsError(
-            _("{path} mixes UTF-16 and plain text. Write it again in an editor.", path=path)
-        )
-    if not saved:
-        return {}
-    text = UnicodeDammit(saved, user_encodings=["utf-8", "cp932"]).unicode_markup
-    # NFKC undoes full-width typing. The rest is invisible: pasted in, or left by PowerShell's >>.
-    text = re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFKC", text or ""))
-    values = {}
-    for line in parse_stream(io.StringIO(text, newline=None)):
-        written = line.original.string
-        if line.key and line.value is not None and _OUR_SETTING.fullmatch(line.key):
-            values[line.key] = line.value
-        elif name := _OUR_SETTING.search(written if line.error else line.key or ""):
-            if line.key and line.value is not None and line.key.isidentifier():
-                continue  # another program's setting, such as AZURE_OPENAI_API_KEY
-            raise SettingsError(
-                _(
-                    "Cannot read the line for {name} in {path}. Write it on a line of its"
-                    " own, as {name}=value",
-                    name=name[0].upper(),
-                    path=path,
-                )
-            )
-    return _tidy(values)
-
-
-def _owner_of(key: str) -> str | None:
-    prefixes = {name: entry.get("key_prefix") for name, entry in backends().items()}
-    return next((name for name, start in prefixes.items() if start and key.startswith(start)), None)
+def _read_environment() -> dict[str, Secret]:
+    """Our settings alone. An empty one counts as unset."""
+    values = {name.upper(): env_file.tidy(text) for name, text in os.environ.items()}
+    return {name: values[name] for name in env_file.NAMES if values.get(name)}
 
 
 def _check_key(key: Secret, backend: str, where: str) -> None:
     entry = backends()[backend]
-    name, hosted = entry["key_setting"], "key_page" in entry
+    name, hosted = entry["key_setting"], entry["hosted"]
     if hosted and not key:
         raise SettingsError(
             _(
@@ -169,7 +110,7 @@ def _check_key(key: Secret, backend: str, where: str) -> None:
                 where=where,
             )
         )
-    if hosted and key.startswith(("sk-ant-", "sk-or-", "xai-", "AIza")):
+    if hosted and key.startswith(_OTHER_PROVIDERS_KEYS):
         raise SettingsError(
             _(
                 "{name} in {where} is another provider's key, so it was not sent.",
@@ -177,7 +118,7 @@ def _check_key(key: Secret, backend: str, where: str) -> None:
                 where=where,
             )
         )
-    if hosted and (owner := _owner_of(key)) not in (None, backend):
+    if hosted and (owner := owner_of(key)) not in (None, backend):
         raise SettingsError(
             _(
                 "{name} in {where} looks like a key for {owner}, so it was not sent to "
@@ -191,20 +132,20 @@ def _check_key(key: Secret, backend: str, where: str) -> None:
         )
 
 
-def _server_url(typed: Secret, where: str) -> str:
+def _server_url(typed: Secret, where: str, example: str) -> str:
     """The address with a scheme and a path, and without the endpoint's own name."""
     advice = _(
         "COURSE_BASE_URL in {where} is not a server's address. Write it like "
         "{base_url}, and put any key in COURSE_API_KEY.",
         where=where,
-        base_url=backends()["local"]["base_url"],
+        base_url=example,
     )
     try:
         url = urlsplit(typed if "://" in typed else f"http://{typed}")
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
     except ValueError:
         raise SettingsError(advice) from None
-    if not usable or url.username or url.query or " " in typed or _owner_of(typed):
+    if not usable or url.username or url.query or " " in typed or owner_of(typed):
         raise SettingsError(advice)
     path = url.path.rstrip("/").removesuffix("/chat/completions")
     return f"{url.scheme}://{url.netloc}{path or '/v1'}"

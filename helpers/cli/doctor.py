@@ -12,7 +12,8 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 
 from helpers import models, resources
-from helpers.backends.settings import SIMULATOR, Settings, SettingsError, find_file, load_settings
+from helpers.backends import env_file
+from helpers.backends.settings import SIMULATOR, Settings, SettingsError, load_settings
 from helpers.cli import workspace
 from helpers.language import _, later
 
@@ -114,14 +115,14 @@ def _kernel() -> Iterator[Finding]:
 
 
 def _env_file() -> Iterator[Finding]:
-    path = find_file()
+    path = env_file.find()
     yield Finding(
         True,
         _("Settings file: {path}", path=path or _("no .env, which the simulator does not need")),
     )
     for name in (".env.txt", "env.txt", "env", ".env.rtf"):
-        stray = find_file(name)
-        if stray and b"COURSE_" in stray.read_bytes().replace(b"\0", b""):
+        stray = env_file.find(name)
+        if stray and "COURSE_" in env_file.text_of(stray.read_bytes()):
             advice = (
                 _("Move its lines to {path}, and delete it.", path=path)
                 if path
@@ -191,7 +192,7 @@ def _try_a_call(settings: Settings) -> Finding:
         )
     except APIConnectionError:
         advice = _("Check your network, and HTTPS_PROXY if it needs a proxy.")
-        if settings.backend == "local":
+        if not settings.provider["hosted"]:
             advice = _("Start the server (`ollama serve`), and check COURSE_BASE_URL.")
         return Finding(
             False,
@@ -215,14 +216,14 @@ def _try_a_call(settings: Settings) -> Finding:
 
 
 def _advice(status: int, settings: Settings) -> str:
-    entry = models.backends()[settings.backend]
+    entry = settings.provider
     new_key = (
         _(", or make a new one at {key_page}", key_page=entry["key_page"])
         if "key_page" in entry
         else ""
     )
     missing = _("Remove COURSE_MODEL, or set it to a model that your account has.")
-    if settings.backend == "local":
+    if not settings.provider["hosted"]:
         missing = _(
             "Run `ollama pull {model}`, or check COURSE_MODEL and COURSE_BASE_URL.",
             model=settings.model,

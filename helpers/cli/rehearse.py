@@ -16,6 +16,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
+from helpers.backends.notices import notice_in
+from helpers.backends.settings import SettingsError, load_settings
 from helpers.cli import workspace
 from helpers.cli.kernel import ThisPythonOnly
 from helpers.language import _
@@ -27,8 +29,6 @@ ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 def rehearse(chosen: list[Path]) -> int:
     """Run each lesson in turn, and return 0 only if all of them ran."""
-    from helpers.backends.settings import SettingsError, load_settings
-
     folder = workspace.working_folder()
     try:
         with contextlib.chdir(folder):
@@ -91,15 +91,13 @@ async def _execute(notebook: NotebookNode, folder: Path, socket: Path) -> None:
 
 
 class _RelayingClient(NotebookClient):
-    """Shows rate-limit notices as they come, so that a long wait does not look like a hang."""
+    """Shows notices as they come, so that a long wait does not look like a hang."""
 
     def process_message(
         self, msg: dict[str, Any], cell: NotebookNode, cell_index: int
     ) -> NotebookNode | None:
-        if msg["msg_type"] == "stream" and msg["content"]["name"] == "stderr":
-            for line in msg["content"]["text"].splitlines():
-                if line.startswith(_("Rate limit")):
-                    print(f"  {line}", flush=True)
+        if msg["msg_type"] == "display_data" and (notice := notice_in(msg["content"])):
+            print(f"  {notice}", flush=True)
         return super().process_message(msg, cell, cell_index)
 
 

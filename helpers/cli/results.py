@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from helpers.cli import lessons
+from helpers.decoding import decode
 from helpers.language import LANGUAGES, _, catalogue
 from helpers.resources import METADATA_KEY
 
@@ -147,12 +148,8 @@ def _cells(path: Path) -> list[Cell]:
         raise Unreadable(_("it is not an ordinary file"))
     if path.stat().st_size > LARGEST_MEGABYTES * 1_000_000:
         raise Unreadable(_("it is larger than {size} MB", size=LARGEST_MEGABYTES))
-    content = path.read_bytes()
     try:
-        try:
-            notebook = json.loads(content)  # Given bytes, this copes with a BOM and with UTF-16.
-        except UnicodeDecodeError:
-            notebook = json.loads(content.decode("cp932", "replace"))  # Japanese Windows
+        notebook = json.loads(decode(path.read_bytes()))
     except (ValueError, RecursionError, MemoryError):
         notebook = None
     if not isinstance(cells := _get(notebook, "cells"), list):

@@ -1,12 +1,11 @@
 """The raw view: the body of a request or a reply, folded away. Headers are never shown."""
 
 import json
-import os
-import re
 from typing import Any
 
+from helpers.backends import keys
 from helpers.calling.messages import Message, plain
-from helpers.display.render import escape
+from helpers.display.render import escape, shorten
 from helpers.language import _
 
 LONGEST_STRING = 2_000  # characters
@@ -17,9 +16,7 @@ MOST_CHUNKS = 80
 class RawView:
     def __init__(self, key: str) -> None:
         # A key may yet reach a body, if it is pasted into the chat or a tool returns it.
-        keys = [key, *(text for name, text in os.environ.items() if name.endswith("_API_KEY"))]
-        known = [re.escape(each) for each in keys if len(each) >= 8]
-        self._keys = re.compile("|".join([*known, r"(?<![A-Za-z])(?:sk-|gsk_)[\w-]{20,}"]))
+        self._keys = [key, *keys.in_environment()]
 
     def request(self, title: str, body: dict[str, Any]) -> str:
         messages = body["messages"]
@@ -33,7 +30,8 @@ class RawView:
 
     def reply(self, title: str, chunks: list[Any], message: Message, ending: str) -> str:
         summary = f"{title} · {_('chunks: {count:,}', count=len(chunks))} · {ending}"
-        if self._keys.search(json.dumps(message)):  # no one chunk would hold the whole of it
+        whole = json.dumps(message)
+        if self._hide_keys(whole) != whole:  # no one chunk would hold the whole of it
             return _folded(summary, [_("The chunks are not shown, because they spell out a key.")])
         if (extra := len(chunks) - MOST_CHUNKS) > 0:
             half = MOST_CHUNKS // 2
@@ -54,14 +52,11 @@ class RawView:
         if isinstance(value, list):
             return [self._tidy(each) for each in value]
         if isinstance(value, str):
-            value = self._keys.sub("<hidden>", value)
-            if (extra := len(value) - LONGEST_STRING) > 0:
-                return _(
-                    "{start}… ({count:,} more characters)",
-                    start=value[:LONGEST_STRING],
-                    count=extra,
-                )
+            return shorten(self._hide_keys(value), LONGEST_STRING)
         return value
+
+    def _hide_keys(self, text: str) -> str:
+        return keys.hide(text, [*self._keys, *keys.lookalikes(text)])
 
 
 def _folded(summary: str, blocks: list[str]) -> str:

@@ -1,0 +1,43 @@
+"""Keeps keys out of whatever is shown or saved."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from helpers.models import backends
+
+HIDDEN = "<hidden>"
+SHORTEST_KEY = 8  # Anything shorter is a placeholder, and may be a plain word.
+
+
+class Secret(str):
+    """A key. Notebooks and tracebacks display values by `repr`, so that hides it."""
+
+    def __repr__(self) -> str:
+        return repr(HIDDEN)
+
+
+def hide(text: str, keys: Iterable[str]) -> str:
+    for key in sorted(keys, key=len, reverse=True):  # One key may be the start of another.
+        if len(key) >= SHORTEST_KEY:
+            text = text.replace(key, HIDDEN)
+    return text
+
+
+def in_environment() -> list[str]:
+    return [value for name, value in os.environ.items() if name.endswith("_API_KEY")]
+
+
+def lookalikes(text: str) -> list[str]:
+    """The words in a text that have the shape of a provider's key."""
+    starts = "|".join(map(re.escape, _owners()))
+    return re.findall(rf"(?<![A-Za-z])(?:{starts})[\w-]{{20,}}", text)
+
+
+def owner_of(key: str) -> str | None:
+    """The backend whose keys start as this one does."""
+    return next((name for start, name in _owners().items() if key.startswith(start)), None)
+
+
+def _owners() -> dict[str, str]:
+    return {row["key_prefix"]: name for name, row in backends().items() if "key_prefix" in row}

@@ -1,0 +1,56 @@
+"""The SDKs that `connect` takes, and how it recognises their client classes."""
+
+import importlib
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from helpers.language import _
+
+
+@dataclass(frozen=True)
+class Sdk:
+    name: str  # of the package, and of its own provider in data/models.toml
+    sync_class: str
+    async_class: str
+    http_package: str
+    added_path: str  # what it puts between any base URL and an endpoint such as /chat/completions
+    longest_wait: float  # seconds; it does not honour a longer Retry-After
+
+
+SDKS = (
+    Sdk("openai", "OpenAI", "AsyncOpenAI", "httpx2", added_path="", longest_wait=120),
+    Sdk("groq", "Groq", "AsyncGroq", "httpx", added_path="/openai/v1", longest_wait=60),
+)
+
+
+@dataclass(frozen=True)
+class ClientKind:
+    sdk: Sdk
+    is_async: bool
+
+    @property
+    def http(self) -> Any:
+        """The HTTP library that the SDK is built on."""
+        return importlib.import_module(self.sdk.http_package)
+
+    def http_client(self, **options: Any) -> Any:
+        return self.http.AsyncClient(**options) if self.is_async else self.http.Client(**options)
+
+
+def identify(client_class: object) -> ClientKind:
+    """Which SDK's client this class is, or inherits from."""
+    for sdk in SDKS:
+        package = sys.modules.get(sdk.name)  # Whoever holds one of its classes has imported it.
+        if package and isinstance(client_class, type):
+            if issubclass(client_class, getattr(package, sdk.sync_class)):
+                return ClientKind(sdk, is_async=False)
+            if issubclass(client_class, getattr(package, sdk.async_class)):
+                return ClientKind(sdk, is_async=True)
+    raise TypeError(
+        _(
+            "connect takes one of the classes {sdks}, with no quotes or brackets "
+            "after it: connect(OpenAI)",
+            sdks=", ".join(f"{sdk.sync_class}, {sdk.async_class}" for sdk in SDKS),
+        )
+    )
