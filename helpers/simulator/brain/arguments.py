@@ -30,26 +30,31 @@ class Filling:
         self.guesses, self.refused = set[Parameter](), set[Parameter]()
         self.used, self.telling = set[int](), 0.0  # telling: values whose form shows what they are
         # Values with a telling form go first, so that free text is whatever remains.
-        for self.stage in LEXICON["stages"]:
-            if parameters := [p for p in tool.parameters if p.kind in self.stage]:
-                self._assign(parameters)
+        for stage in LEXICON["stages"]:
+            if parameters := [p for p in tool.parameters if p.kind in stage]:
+                self._assign(parameters, free_text=stage == ["text"])
 
-    def _candidates(self, p: Parameter) -> list[tuple[float, Parameter, Span]]:
+    def _candidates(self, p: Parameter, free_text: bool) -> list[tuple[float, Parameter, Span]]:
         """Spans with enough evidence. One after "sorry, I mean" replaces those before it."""
-        scored = [(n, p, span) for span in self._spans(p) if (n := self._weigh(p, span)) >= p.least]
+        spans = self._spans(p, free_text)
+        scored = [(n, p, span) for span in spans if (n := self._weigh(p, span)) >= p.least]
         turn = max((i for i, t in enumerate(self.tokens) if t.means("correction")), default=0)
         return [x for x in scored if x[2].start > turn > 0 and x[2].strength >= 1] or scored
 
-    def _assign(self, parameters: list[Parameter]) -> None:
+    def _assign(self, parameters: list[Parameter], free_text: bool) -> None:
         """The likeliest pairs of parameter and span go first; then a list adds its other items."""
-        found = [x for p in parameters if p.node not in self.values for x in self._candidates(p)]
+        unfilled = [p for p in parameters if p.node not in self.values]
+        found = [x for p in unfilled for x in self._candidates(p, free_text)]
         pairs = [(n, p, span) for n, p, span in found if p.node.fits(span.value)]
         taken: list[tuple[Span, Parameter]] = []
-        for n, p, span in sorted(pairs, key=lambda pair: -pair[0] - W.needed * pair[1].node.needed):
+        ranked = sorted(pairs, key=lambda x: -x[0] - (W.needed if x[1].node.needed else 0))
+        for n, p, span in ranked:
             if all(p is not q for _, q in taken) and self._claim(span):
                 taken.append((span, p))
-                self.guesses |= {p} if span.strength < 1 and p.kind != "number" else set()
-                self.telling += (n >= W.plain) * LEXICON["telling"].get(p.kind, 0)
+                if span.strength < 1 and p.kind != "number":
+                    self.guesses.add(p)
+                if n >= W.plain:
+                    self.telling += LEXICON["telling"].get(p.kind, 0)
         for _, p, span in (x for x in pairs + pairs[::-1] if x[2].start not in self.used):
             near = [(abs(s.end - span.start), q is p) for s, q in taken if self._listed(q, span, s)]
             if near and min(near)[1] and self._claim(span):  # it joins the nearest list
@@ -61,7 +66,8 @@ class Filling:
 
     def _claim(self, span: Span) -> bool:
         free = self.used.isdisjoint(range(span.start, span.end))
-        self.used.update(range(span.start, span.end) if free else ())
+        if free:
+            self.used.update(range(span.start, span.end))
         return free
 
     def _listed(self, p: Parameter, span: Span, other: Span) -> bool:
@@ -80,13 +86,14 @@ class Filling:
         counted = p.kind in ("currency", "unit", "enum") and before and before[-1].kind == "number"
         roles = ["from"] if counted else [r for r in ("from", "to") for t in marks if t.means(r)]
         score = (W.right_role if p.role in roles else W.wrong_role) if p.role and roles else 0.0
+        marked = any(token.means(p.kind + "_mark") for token in marks)
         # "From" breaks ties, because "take 5 from 20" starts with 20.
-        score += any(token.means(p.kind + "_mark") for token in marks) + W.nudge * ("from" in roles)
+        score += (1 if marked else 0) + (W.nudge if "from" in roles else 0)
         labels = topics_of([t for t in before[-2:] if not t.topics & group("measures")] + after)
         shared = labels.union(*(t.senses for t in marks)) & p.senses - group("vague")
-        return float(span.strength + score + bool(shared) + W.nudge * len(shared))
+        return float(span.strength + score + (1 if shared else 0) + W.nudge * len(shared))
 
-    def _spans(self, p: Parameter) -> Iterator[Span]:
+    def _spans(self, p: Parameter, free_text: bool) -> Iterator[Span]:
         accepted = LEXICON["accepts"].get(p.kind, {})
         for i, token in enumerate(self.tokens):
             if token.kind == "number" and (p.kind == "number" or p.untyped):
@@ -103,7 +110,7 @@ class Filling:
         if p.kind == "expression" and (found := pattern("formula").search(spell(self.tokens))):
             yield Span(0, 0, found[0].replace(",", ""), W.plain)
         # Free text waits for the last stage, which it has to itself.
-        if p.kind in ("place", "name", "symbol") or self.stage == ["text"]:
+        if p.kind in ("place", "name", "symbol") or free_text:
             yield from self._phrases(p)
 
     def _measure(self, i: int) -> set[str]:
@@ -117,7 +124,7 @@ class Filling:
         while sizes := [size for unit, size in scale.items() if stem(unit) in self._measure(end)]:
             total, end = total + self.tokens[end].value * sizes[0], end + 2
         if end > i:
-            return Span(i, end, tidy(total), W.converted + (end - i > 2))
+            return Span(i, end, tidy(total), W.converted + (1 if end - i > 2 else 0))
         given, wanted = self._measure(i), p.senses & group("measures")
         match = W.same_measure if given & wanted else W.other_measure if wanted else 0
         return Span(i, i + 1, self.tokens[i].value, match if given else 1)
@@ -136,7 +143,7 @@ class Filling:
             same = [bool(a.senses & b.senses) for a, b in zip(words, self.tokens[i:], strict=False)]
             exact = str(token.value) == str(option)  # "room A", where "a" would be an article
             if exact or stem(str(option)) in token.senses or (same and all(same)):
-                fit = sum(same, exact) - bool(token.senses & self.tool.named)
+                fit = [*same, exact].count(True) - (1 if token.senses & self.tool.named else 0)
                 yield Span(i, i + (sum(same) or 1), option, W.plain + W.nudge * fit)
             elif topics_of([token]) & senses_of(words) - self.tool.purpose - group("weak"):
                 yield Span(i, i + 1, option, W.related)
@@ -161,21 +168,22 @@ class Filling:
             if names and p.kind in ("place", "symbol"):
                 start, end = names[0] if start else 0, names[-1] + 1
             tail = spell(self.tokens[end : end + 1])  # a Japanese ending, as in 買う
-            end += p.kind in ("name", "text") and bool(pattern("tail").fullmatch(tail))
+            if p.kind in ("name", "text") and pattern("tail").fullmatch(tail):
+                end += 1
             text, listed = spell(self.tokens[start:end]), self.tokens[start].means("toponym")
             common = len(text) < 2 or (stem(text) in vocabulary() and not listed)
             named = bool(names or listed or pattern("katakana").match(text) and not common)
             if p.kind == "place":
                 looks = 1 if named else W.common if common else 0 if text.istitle() else W.unknown
-                yield Span(start, end, text, looks + W.known_place * bool(find_place(text)))
+                yield Span(start, end, text, looks + (W.known_place if find_place(text) else 0))
             elif p.kind != "symbol":
-                typical = bool(topics_of(self.tokens[start:end]) & p.typical - group("vague"))
-                looks = W.typical * typical + W.capitalised * named
+                typical = topics_of(self.tokens[start:end]) & p.typical - group("vague")
+                looks = (W.typical if typical else 0) + (W.capitalised if named else 0)
                 yield Span(start, end, text, looks + W.letter * min(len(text), W.letters))
             elif code := p.codes.get(stem(text)):
                 yield Span(start, end, code, W.plain)
             elif pattern("symbol").fullmatch(text) and (names or not common):
-                yield Span(start, end, text.upper(), W.plain * text.isupper())
+                yield Span(start, end, text.upper(), W.plain if text.isupper() else 0)
 
     def _bridges(self, p: Parameter, start: int, end: int) -> bool:
         """Do the small words between two runs belong to one value, as in "Rio de Janeiro"?"""

@@ -46,7 +46,8 @@ def vocabulary() -> dict[str, tuple[tuple[str, str], ...]]:
         for name, words in LEXICON[section].items():
             entry = (section, name)
             # Language codes such as "it" are senses, but not words to look for.
-            for word in map(stem, words.split() + [name] * (section != "language")):
+            own_name = [] if section == "language" else [name]
+            for word in map(stem, words.split() + own_name):
                 listings[word] = (*listings.get(word, ()), entry)
     return listings
 

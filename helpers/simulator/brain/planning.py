@@ -30,12 +30,15 @@ def _clauses(chooser: Chooser, text: str) -> list[Step]:
     """Split at "and" or a full stop only where both sides ask for something of their own."""
     steps, clause, tokens, asked = list[Step](), list[Token](), read(text), False
     for sentence in split(tokens):
-        asked |= (asks := is_request(sentence))  # a remark can complete an earlier request
+        asks = is_request(sentence)
+        asked = asked or asks  # a remark can complete an earlier request
         for part in split(sentence, "full stop" if "correction" in senses_of(tokens) else "and"):
             if steps and asks and (own := chooser.best(part)) and _stands_alone(own, steps[-1]):
                 steps, clause = [*steps, own], part
-            elif (clause := clause + part) and asked and (step := chooser.best(clause)):
-                steps[-1:] = [step]
+                continue
+            clause = clause + part
+            if asked and (step := chooser.best(clause)):
+                steps = [*steps[:-1], step]
     return steps
 
 
@@ -56,7 +59,8 @@ def plan(chooser: Chooser, turns: list[Turn]) -> list[Step]:
         stale = group("tenses") if topics_of(tokens) & group("tenses") else frozenset()
         for title in (step.tool.title for step in before):
             step = chooser.best(tokens + [t._replace(topics=t.senses - stale) for t in title])
-            steps += [step] if step and not step.strays and (step.values or stale) else []
+            if step and not step.strays and (step.values or stale):
+                steps.append(step)
     for step in steps:
         others = [other for other in steps if other is not step and not other.missing]
         # "There" points back: to what an earlier clause looks up, or to a place already named.

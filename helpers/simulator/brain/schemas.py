@@ -21,12 +21,16 @@ class Source:
     """A whole schema, which can hold itself by $ref. Past the budget, nothing nested is read."""
 
     def __init__(self, schema: Any) -> None:
-        self.schema, self.budget = schema, iter(range(5000, 0, -1))
+        self.schema, self.budget = schema, 5000
+
+    def spend(self) -> bool:
+        self.budget -= 1
+        return self.budget >= 0
 
 
 def _flatten(schema: Any, root: Source, depth: int = 0) -> Any:
     """Follow $ref, merge allOf and take the first real branch of a union."""
-    if not schema or not isinstance(schema, dict) or depth > (5 if next(root.budget, 0) else 1):
+    if not schema or not isinstance(schema, dict) or depth > (5 if root.spend() else 1):
         return {}
     target = root.schema if "$ref" in schema else {}
     for step in entry(schema, "$ref", "").split("/")[1:]:
@@ -36,7 +40,8 @@ def _flatten(schema: Any, root: Source, depth: int = 0) -> Any:
     real = [branch for branch in union if entry(branch, "type", "") != "null"]
     parts = [_flatten(s, root, depth + 1) for s in [target, *entry(schema, "allOf", []), *real[:1]]]
     parts.append({k: v for k, v in schema.items() if k != "type" or isinstance(v, str)})
-    parts[-1] |= {"enum": [schema["const"]]} if "const" in schema else {}
+    if "const" in schema:
+        parts[-1]["enum"] = [schema["const"]]
     flat: Any = {"or_null": 1} if real != union and None in entry(schema, "enum", [None]) else {}
     for part in parts:
         properties = entry(flat, "properties", {}) | entry(part, "properties", {})
@@ -63,7 +68,7 @@ class Node:
             Node(key, parts.get(key), root, key in names, depth + 1)
             for key in dict.fromkeys([*parts, *names])
             if parts.get(key) is not False and depth < (6 if key in names else 3)
-            if not depth or next(root.budget, 0)
+            if not depth or root.spend()
         ]
         self.leaves: list[Node] = [leaf for c in self.children for leaf in c.leaves or [c]]
 

@@ -63,7 +63,8 @@ class Voice:
     def describe(self, data: Any, depth: int = 0, sign: str = "") -> str:
         """Any JSON as prose: "Tokyo: temperature 16 °C". Several records get a line each."""
         if isinstance(data, list) and depth < 4:
-            items = [self.describe(x, depth + 1, sign) for x in data[:16] + ["…"][: len(data[16:])]]
+            shown = data if len(data) <= 16 else [*data[:16], "…"]
+            items = [self.describe(item, depth + 1, sign) for item in shown]
             return _bulleted(items) if _are_records(data) else self.join(items)
         if not isinstance(data, dict) or depth > 3:
             return "…" if isinstance(data, dict | list) else _clip(str(data)) or self.say("nothing")
@@ -78,7 +79,9 @@ class Voice:
         title = [self.say("heading", title[0], self.join(title[1:]))] if title[1:] else title
         parts, blocks = [], []
         for key, value in record.items():
-            text = self.describe(value, depth + 1, sign) + sign * (key in LEXICON["degrees"])
+            text = self.describe(value, depth + 1, sign)
+            if key in LEXICON["degrees"]:
+                text += sign
             if isinstance(value, dict | list) and "\n" in text:
                 blocks.append(self.say("block", self.label(key), text))
             elif isinstance(value, dict | list):

@@ -112,7 +112,8 @@ def _value(kind: str, text: str) -> Any:
     digits = re.findall(r"\d+", text) if kind in ("date", "clock") else []
     if kind == "clock" and digits:
         hour = int(digits[0]) % (12 if pattern("half_day").search(text) else 24)
-        hour += 12 * bool(pattern("afternoon").search(text))
+        if pattern("afternoon").search(text):
+            hour += 12
         return f"{hour:02}:{int(digits[1]) if digits[1:] else 0:02}"
     # The simulator has no calendar, so a date without a year stays as it was written.
     if year := next((part for part in digits if len(part) == 4), None):
