@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from helpers.simulator.brain import decide
+from helpers.simulator.dialects.rules import as_function
+from helpers.simulator.request import Message, Request
 from helpers.simulator.script import Call
 
 
@@ -32,8 +34,8 @@ def matches(call: Call, expected: dict[str, Any]) -> bool:
 def measure(path: Path) -> Iterator[Outcome]:
     data = json.loads(path.read_text(encoding="utf-8"))
     for case in data["cases"]:
-        functions = [data["tools"][name]["function"] for name in case["tools"]]
-        calls = decide([{"role": "user", "content": case["question"]}], functions).calls
+        functions = [as_function(data["tools"][name]["function"]) for name in case["tools"]]
+        calls = decide(Request([Message("user", case["question"])], functions)).calls
         unmet, wrong = list(case["expect"]), False
         for call in calls:
             if met := next((expected for expected in unmet if matches(call, expected)), None):

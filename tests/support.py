@@ -11,7 +11,7 @@ from groq import AsyncGroq, Groq
 from openai import AsyncOpenAI, OpenAI
 
 from helpers.simulator import Simulator
-from helpers.simulator.responses_store import Store
+from helpers.simulator.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT.parent / "shared"

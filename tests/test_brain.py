@@ -12,8 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers.simulator.brain import decide
+from helpers import Call
+from helpers.simulator import brain
 from helpers.simulator.brain.lexicon import cues_in, pattern, rewrites
+from helpers.simulator.request import Function, Message, Request, Result
 
 ROOT = Path(__file__).resolve().parent.parent
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
@@ -54,16 +56,16 @@ RESULTS = {
 
 
 def user(text):
-    return {"role": "user", "content": text}
+    return Message("user", text)
 
 
-def exchange(name, arguments, result, call_id="call_0"):
-    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-    content = result if isinstance(result, str) else json.dumps(result)
-    return [
-        {"role": "assistant", "content": None, "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": call_id, "content": content},
-    ]
+def exchange(name, arguments, result):
+    return Result(Call(name, arguments), result if isinstance(result, str) else json.dumps(result))
+
+
+def decide(history, functions, must_call=False, parallel=True):
+    functions = [Function(**function) for function in functions]
+    return brain.decide(Request(history, functions, "required" if must_call else "auto", parallel))
 
 
 def chat(questions, functions, **options):
@@ -78,8 +80,8 @@ def chat(questions, functions, **options):
             for call in reply.calls:
                 made.append(" ".join([call.name, *map(str, call.arguments.values())]))
                 result = RESULTS.get(call.name, call.arguments)
-                messages += exchange(call.name, call.arguments_text, result, f"c{len(messages)}")
-        messages.append({"role": "assistant", "content": reply.text})
+                messages.append(exchange(call.name, call.arguments_text, result))
+        messages.append(Message("assistant", reply.text))
     return "; ".join(made).replace("get_current_", "").replace("get_", ""), reply.text
 
 
@@ -301,7 +303,7 @@ TOKYO = {"location": "Tokyo", "temperature": 16, "unit": "celsius", "conditions"
     ids=range(8),
 )
 def test_answer_is_worded_from_the_result(question, result, expected):
-    text = decide([user(question), *exchange("get_current_weather", "{}", result)], []).text
+    text = decide([user(question), exchange("get_current_weather", "{}", result)], []).text
     assert expected in text and len(text) < 1500
 
 
@@ -316,12 +318,12 @@ def test_answer_is_worded_from_the_result(question, result, expected):
     ],
 )
 def test_recovers_but_never_repeats(name, arguments, result, calls_again):
-    reply = decide([user("Weather in Tokyo?"), *exchange(name, arguments, result)], LESSON)
+    reply = decide([user("Weather in Tokyo?"), exchange(name, arguments, result)], LESSON)
     assert bool(reply.calls) == calls_again
 
 
 def answer(question, *exchanges):
-    history = [message for each in exchanges for message in exchange(*each)]
+    history = [exchange(*each) for each in exchanges]
     return decide([user(question), *history], []).text
 
 
@@ -366,21 +368,20 @@ def test_the_suggested_japanese_phrasing_works():
 
 
 def test_a_mended_failure_is_left_out_of_the_answer():
-    messages = [user("Weather in Tokyo?"), *exchange("get_wether", "{", "Error: unknown tool")]
-    messages += exchange("get_current_weather", '{"location":"Tokyo"}', TOKYO, "call_1")
+    messages = [user("Weather in Tokyo?"), exchange("get_wether", "{", "Error: unknown tool")]
+    messages.append(exchange("get_current_weather", '{"location":"Tokyo"}', TOKYO))
     assert decide(messages, LESSON).text == "Tokyo: temperature 16 °C, conditions sunny."
 
 
-def test_legacy_dialect_and_content_parts():
-    call = {"name": "get_current_weather", "arguments": '{"location":"Tokyo"}'}
-    messages = [
-        user([{"type": "text", "text": "Weather in Tokyo?"}, {"type": "image_url"}]),
-        {"role": "assistant", "content": None, "function_call": call},
-        {"role": "function", "name": call["name"], "content": json.dumps(TOKYO)},
-    ]
-    assert decide(messages[:1], LESSON).calls
-    assert "16 °C" in decide(messages, LESSON).text
-    assert decide([{"role": "system", "content": "Be brief."}], LESSON).text
+def test_a_history_without_a_user_gets_an_answer():
+    assert decide([Message("system", "Be brief.")], LESSON).text
+
+
+def test_a_result_marked_as_an_error_is_read_as_one():
+    failed = Result(Call("get_time", {"location": "Oslo"}), "The clock is down", is_error=True)
+    said = decide([user("Time in Oslo?"), failed], []).text
+    assert said == answer("Time in Oslo?", ("get_time", "{}", {"error": "The clock is down"}))
+    assert said != decide([user("Time in Oslo?"), failed._replace(is_error=False)], []).text
 
 
 NODE = {"type": "object", "properties": {"name": TEXT, "next": {"$ref": "#/$defs/Node"}}}
@@ -442,8 +443,9 @@ QUESTIONS = st.text() | st.lists(st.sampled_from(PIECES)).map(" ".join)
 @settings(deadline=None, derandomize=True, database=None, max_examples=300)
 @given(QUESTIONS, JUNK, JUNK, st.booleans())
 def test_never_raises(question, schema, result, must_call):
-    functions = [tool("weather", "", location=schema), {"name": "x", "parameters": schema}, *LESSON]
-    for messages in [user(question)], [user(question), *exchange("get_booking", question, result)]:
+    odd = tool("x", "") | {"parameters": schema if isinstance(schema, dict) else {}}
+    functions = [tool("weather", "", location=schema), odd, *LESSON]
+    for messages in [user(question)], [user(question), exchange("get_booking", question, result)]:
         reply = decide(messages, functions, must_call=must_call)
         assert reply.calls or (reply.text and not must_call)
 
@@ -453,7 +455,7 @@ def test_never_raises(question, schema, result, must_call):
 )
 def test_big_inputs_are_quick(piece):
     functions = [WEATHER | {"name": f"weather_{n}"} for n in range(128)]
-    messages = [user("Weather in Oslo?"), *exchange("weather_0", "{}", TOKYO)] * 333
+    messages = [user("Weather in Oslo?"), exchange("weather_0", "{}", TOKYO)] * 333
     started = time.perf_counter()
     decide([*messages, user(piece * (100_000 // len(piece)))], functions)
     assert time.perf_counter() - started < 5

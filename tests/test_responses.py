@@ -15,8 +15,9 @@ from helpers import Call, Fault, Reply, Toolbox, get_current_weather, get_time
 from helpers.backends.connect import simulate
 from helpers.display.cards import read
 from helpers.display.render import to_text
-from helpers.simulator import Simulator, api
-from helpers.simulator.responses_store import MOST_STORED
+from helpers.simulator import Simulator
+from helpers.simulator.dialects import base
+from helpers.simulator.store import MOST_STORED
 
 WRAPPED = Toolbox(get_current_weather, get_time).schemas
 TOOLS = [{"type": "function", **tool["function"], "strict": False} for tool in WRAPPED]
@@ -76,7 +77,7 @@ def test_an_unstored_or_old_response_is_not_found():
 
 
 def test_a_chain_cannot_outgrow_the_largest_request(monkeypatch):
-    monkeypatch.setattr(api, "LARGEST_REQUEST", 3000)
+    monkeypatch.setattr(base, "LARGEST_REQUEST", 3000)
     create, long = creator(), {"input": "a " * 1000, "tools": []}
     assert refusal(create, **long, previous_response_id=create(**long).id).status_code == 413
 

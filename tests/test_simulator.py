@@ -74,6 +74,12 @@ def test_a_round_trip_follows_the_question(provider, stream, legacy):
     assert "987" in ask([question, message, answer])["content"]
 
 
+def test_content_parts_are_read_as_their_text():
+    parts = [{"type": "text", "text": "Weather in Tokyo?"}, {"type": "image_url"}]
+    (wanted,) = create("openai", messages=[user(parts)], tools=TOOLS).choices[0].message.tool_calls
+    assert json.loads(wanted.function.arguments) == {"location": "Tokyo"}
+
+
 def test_openai_streams_fragments_and_groq_whole_calls():
     def arguments(provider):
         chunks = create(provider, [Call("f", {"location": "Oslo"})], stream=True)

@@ -1,7 +1,7 @@
 """A stand-in for the servers of OpenAI and Groq. It is rules, not a model.
 
-A request passes through `api`, which asks the `validate_*` modules whether to refuse it, takes a
-reply from a `script` or the `brain`, and has `wire` put that in the provider's format.
+Start at `api`. One of the `dialects` reads what arrives as a neutral `request`, or refuses it. A
+`script` or the `brain` gives the reply, and the dialect writes that out, as `providers` describes.
 """
 
 from helpers.simulator.api import Simulator

@@ -4,21 +4,25 @@ import json
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
-from helpers.simulator import responses_request, responses_wire, structured, wire
+from helpers.calling.messages import Json
+from helpers.simulator.dialects.base import Dialect, Incoming, check_size, encode
+from helpers.simulator.dialects.chat import Chat
+from helpers.simulator.dialects.responses import Responses
 from helpers.simulator.errors import Refusal, from_fault
-from helpers.simulator.responses_store import Store
+from helpers.simulator.providers import PROVIDERS
+from helpers.simulator.request import Request
 from helpers.simulator.script import Fault, Line, Reply, read_line
-from helpers.simulator.validate_history import check_history
-from helpers.simulator.validate_items import check_pairing, check_reasoning, read_items
-from helpers.simulator.validate_model import check_model, check_roles
-from helpers.simulator.validate_tools import apply_choice, offered_functions
+from helpers.simulator.store import Store
+from helpers.simulator.tokens import texts_of, truncate
 
+DIALECTS: dict[str, type[Dialect]] = {"/chat/completions": Chat, "/responses": Responses}
 LONGEST_STREAM = 1_000_000  # characters
-LARGEST_REQUEST = 32_000_000  # bytes
 _JSON = {"content-type": "application/json", "server": "simulator"}
 _EVENTS = {"content-type": "text/event-stream", "server": "simulator"}
+_ERROR = _JSON | {"retry-after-ms": "10"}  # the SDKs retry a 429 or a 5xx after this long
 
 
 class Response(NamedTuple):
@@ -34,120 +38,64 @@ class Simulator:
         if isinstance(script, str) or not isinstance(script, Iterable | None):
             raise TypeError("A script is a list with one item for each reply: script=[...]")
         lines = map(read_line, script or ())
-        self.provider = provider
+        self._provider = PROVIDERS[provider]
         # Reading a list now reports a mistake at `connect`. An iterator may be endless.
         self._script = iter(list(lines)) if isinstance(script, Sequence) else lines
-        self._replies_given = 0
+        self._serials_given = 0
         self.store = Store()
 
     def respond(self, path: str, body: bytes) -> Response:
-        try:
-            if path.endswith("/chat/completions"):
-                return self._complete(_parse(body), body)
-            if path.endswith("/responses"):
-                return self._create_response(_parse(body), body)
+        dialect = next((each for end, each in DIALECTS.items() if path.endswith(end)), None)
+        if dialect is None:
             text = f"The simulator creates Chat Completions and Responses only, not {path}."
-            raise Refusal(text, status=404)
+            return self._refuse(Refusal(text, status=404), Chat)
+        try:
+            new_serial = partial(self._new_serial, body)
+            incoming = Incoming(_parse(body), len(body), self._provider, self.store, new_serial)
+            return self._answer(dialect(incoming))
         except RecursionError:
-            return self._refuse(Refusal("The request is nested too deeply for the simulator."))
+            text = "The request is nested too deeply for the simulator."
+            return self._refuse(Refusal(text), dialect)
         except Refusal as refusal:
-            return self._refuse(refusal)
+            return self._refuse(refusal, dialect)
 
-    def _complete(self, request: dict[str, Any], body: bytes) -> Response:
-        reply = self._choose_reply(request)
-        serial = self._next_serial(body)
+    def _answer(self, dialect: Dialect) -> Response:
+        request = dialect.request
+        reply = next(self._script, None) or self._improvise(request)
         if isinstance(reply, Fault):
-            refusal = from_fault(reply, self.provider, request["model"])
-            if not (request.get("stream") and reply.kind == "tool_use_failed"):
-                raise refusal
-            error = {"error": refusal.body(self.provider)["error"] | {"status_code": 400}}
-            opening = wire.Wire(self.provider, request, len(body), serial, Reply())
-            return Response(200, _EVENTS, opening.events(error))
+            refusal = from_fault(reply, self._provider, request.model)
+            return Response(200, _EVENTS, dialect.fail(refusal))
+        if request.most_tokens:
+            reply = truncate(reply, request.most_tokens)
+        if not request.stream:
+            return Response(200, _JSON, encode(dialect.whole(reply)))
+        if sum(map(len, texts_of(reply))) > LONGEST_STREAM:
+            raise Refusal(f"The simulator streams up to {LONGEST_STREAM:,} characters.")
+        return Response(200, _EVENTS, dialect.events(reply))
 
-        if budget := request.get("max_completion_tokens") or request.get("max_tokens"):
-            reply = wire.truncate(reply, budget)
-        answer = wire.Wire(self.provider, request, len(body), serial, reply)
-        if request.get("stream"):
-            return Response(200, _EVENTS, answer.events())
-        return Response(200, _JSON, wire.encode(answer.completion()))
-
-    def _create_response(self, request: dict[str, Any], body: bytes) -> Response:
-        options = responses_request.settle(request, self.provider)
-        items = self.store.recall(options["previous_response_id"])
-        if request.get("input") not in (None, []) or not items:
-            items += read_items(request.get("input"))
-        size = len(wire.encode(request | {"input": items}))  # stored items are paid for again
-        _check_size(size)
-        check_pairing(items)
-        if options["store"]:
-            check_reasoning(items, self.store.led_by_reasoning())
-
-        chat = responses_request.as_chat(request["model"], options, items, self.provider)
-        reply = self._choose_reply(chat)
-        if isinstance(reply, Fault):
-            raise from_fault(reply, self.provider, request["model"])
-        if budget := options["max_output_tokens"]:
-            reply = wire.truncate(reply, budget)
-        response = responses_wire.response(options, size, self._next_serial(body), reply)
-        if options["store"]:
-            self.store.keep(items, response)
-        if request.get("stream"):
-            return Response(200, _EVENTS, responses_wire.events(response)[: reply.cut_after])
-        return Response(200, _JSON, wire.encode(response))
-
-    def _next_serial(self, body: bytes) -> str:
-        """Ids differ from reply to reply, yet are the same whenever a notebook runs afresh."""
-        self._replies_given += 1
-        return f"sim{zlib.crc32(body, self._replies_given) % 16**5:05x}"
-
-    def _choose_reply(self, request: dict[str, Any]) -> Reply | Fault:
-        model = check_model(request, self.provider)
-        check_history(request.get("messages"), self.provider)
-        check_roles(request["messages"], model, self.provider)
-        functions = offered_functions(request, self.provider)
-        functions, mode = apply_choice(request, functions, self.provider)
-        shape = structured.requested_shape(request, self.provider)
-
-        if (line := next(self._script, None)) is not None:
-            if isinstance(line, Reply) and request.get("stream"):
-                sizes = [len(line.text or ""), *(len(call.arguments_text) for call in line.calls)]
-                if sum(sizes) > LONGEST_STREAM:
-                    raise Refusal(f"The simulator streams up to {LONGEST_STREAM:,} characters.")
-            return line
+    def _improvise(self, request: Request) -> Reply:
         from helpers.simulator import brain  # here, since its lexicon takes a while to load
 
-        parallel = (
-            bool(request.get("tools"))
-            and request.get("parallel_tool_calls") is not False
-            and "parallel_calls" in model.supports
-            and mode != "named"
-        )
-        must_call = mode != "auto" and bool(functions)
-        reply = brain.decide(request["messages"], functions, must_call=must_call, parallel=parallel)
-        if shape is not None and not reply.calls:
-            return structured.in_shape(reply, shape, request["messages"])
-        if mode == "named" and self.provider == "openai":
-            return replace(reply, finish_reason="stop")  # as some of OpenAI's models report it
+        reply = brain.decide(request)
+        if request.choice == "named":
+            return replace(reply, finish_reason=self._provider.named_call_finish_reason)
         return reply
 
-    def _refuse(self, refusal: Refusal) -> Response:
-        # The SDKs retry a 429 or a 5xx after this long.
-        headers = _JSON | {"retry-after-ms": "10"}
-        return Response(refusal.status, headers, wire.encode(refusal.body(self.provider)))
+    def _new_serial(self, body: bytes) -> str:
+        """Ids differ from reply to reply, yet are the same whenever a notebook runs afresh."""
+        self._serials_given += 1
+        return f"sim{zlib.crc32(body, self._serials_given) % 16**5:05x}"
+
+    def _refuse(self, refusal: Refusal, dialect: type[Dialect]) -> Response:
+        return Response(refusal.status, _ERROR, encode(dialect.error(refusal, self._provider)))
 
 
-def _check_size(size: int) -> None:
-    if size > LARGEST_REQUEST:
-        text = f"The simulator takes requests of up to {LARGEST_REQUEST:,} bytes."
-        raise Refusal(text, code="request_too_large", status=413)
-
-
-def _parse(body: bytes) -> dict[str, Any]:
-    _check_size(len(body))
+def _parse(body: bytes) -> Json:
+    check_size(len(body))
     try:
-        request = json.loads(body)
+        parsed = json.loads(body)
     except ValueError:
-        request = None
-    if not isinstance(request, dict):
+        parsed = None
+    if not isinstance(parsed, dict):
         raise Refusal("We could not parse the JSON body of your request.")
-    return request
+    return parsed

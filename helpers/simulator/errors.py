@@ -1,7 +1,10 @@
-"""Error replies, in each provider's envelope."""
+"""Refusals: of a value that is missing or malformed, and for a script's faults."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from helpers.calling.messages import Json
+from helpers.simulator.providers import Provider
 from helpers.simulator.script import Fault
 
 _ORGANISATION = "in organization `org_simulator` service tier `on_demand`"
@@ -18,24 +21,15 @@ class Refusal(Exception):
         status: int = 400,
         **extra: str,
     ) -> None:
-        self.status = status
-        self.error = {"message": message, "type": "invalid_request_error"}
-        self.error |= extra
-        self.param, self.code = param, code
-
-    def body(self, provider: str) -> dict[str, Any]:
-        if provider == "openai":
-            return {"error": {**self.error, "param": self.param, "code": self.code}}
-        known = self.code in ("model_not_found", "tool_use_failed") or self.status != 400
-        return {"error": self.error | ({"code": self.code} if known and self.code else {})}
+        self.message, self.param, self.code, self.status = message, param, code, status
+        self.extra = extra
 
 
-def from_fault(fault: Fault, provider: str, model: str) -> Refusal:
+def from_fault(fault: Fault, provider: Provider, model: str) -> Refusal:
     limit = f"model `{model}` {_ORGANISATION} on tokens per minute (TPM): Limit 8000"
     match fault.kind:
         case 401:
-            text = "Invalid API Key" if provider == "groq" else "Incorrect API key provided."
-            return Refusal(text, None, "invalid_api_key", 401)
+            return Refusal(provider.bad_key_text, None, "invalid_api_key", 401)
         case 413:
             text = (
                 f"Request too large for {limit}, Requested 9000, "
@@ -74,11 +68,18 @@ def expect(value: object, kind: type, path: str) -> Any:
     return value
 
 
-def expect_one_of(value: object, choices: tuple[str, ...], path: str) -> None:
+def expect_one_of(value: object, choices: tuple[str, ...], path: str) -> Any:
     if expect(value, str, path) not in choices:
         *others, last = map(repr, choices)
         listed = f"values are: {', '.join(others)}, and {last}" if others else f"value is: {last}"
         raise Refusal(f"Invalid value: {value!r}. Supported {listed}.", path, "invalid_value")
+    return value
+
+
+def expect_objects(value: object, path: str) -> Iterator[tuple[Json, str]]:
+    """Each object in a list, with its own path."""
+    for position, each in enumerate(expect(value, list, path)):
+        yield expect(each, dict, f"{path}[{position}]"), f"{path}[{position}]"
 
 
 def wrong_type(value: object, expected: str, path: str) -> Refusal:

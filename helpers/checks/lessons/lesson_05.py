@@ -11,7 +11,7 @@ from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Call, Reply
-from helpers.simulator.validate_tools import schema_problem
+from helpers.simulator.schemas import schema_problem
 
 _YEN = re.compile(r"yen|jpy|[円¥￥]", re.IGNORECASE)
 _PER_PERSON = re.compile(

@@ -5,8 +5,8 @@ Read in this order: words, tools, arguments, choosing, planning, wording.
 
 import json
 from functools import lru_cache
-from typing import Any
 
+from ..request import Function, Request
 from ..script import Reply
 from .choosing import Chooser
 from .history import read_turns
@@ -15,16 +15,25 @@ from .planning import calls_of, is_request, next_calls, plan, split
 from .wording import Voice
 from .words import read
 
-Json = dict[str, Any]
 _encode = json.JSONEncoder(check_circular=False).encode
 chooser_for = lru_cache(maxsize=32)(Chooser)
 
 
-def decide(
-    messages: list[Json], functions: list[Json], *, must_call: bool = False, parallel: bool = True
-) -> Reply:
-    """The next reply to a Chat Completions history, given the functions that may be called now."""
-    chooser, turns = chooser_for(_encode(functions)), read_turns(messages)
+def decide(request: Request) -> Reply:
+    """The next reply: calls, or else an answer in the format that the request asks for."""
+    reply, wanted = _call_or_answer(request), request.answer_format
+    if reply.calls or wanted == "text":
+        return reply
+    if isinstance(wanted, Function):
+        forced = _call_or_answer(Request(request.history, [wanted], "named"))
+        return Reply(forced.calls[0].arguments_text)
+    return Reply(json.dumps({"answer": reply.text}, ensure_ascii=False))
+
+
+def _call_or_answer(request: Request) -> Reply:
+    must_call = request.choice in ("required", "named")
+    parallel = request.parallel and request.choice != "named"
+    chooser, turns = chooser_for(_encode(request.functions)), read_turns(request.history)
     tools, (question, done) = chooser.tools, turns[-1]
     tokens, recalls = read(question), pattern("recall").search(question)
     steps = plan(chooser, turns) if tools and not recalls else []
@@ -45,5 +54,5 @@ def decide(
         examples = voice.join(list(dict.fromkeys(voice.example(tool) for tool in tools[:4])))
         return Reply(voice.say("not_understood" if tools else "no_tool", examples))
     chat = (kind for kind in ("thanks", "greeting") if pattern(kind).search(question))
-    said_before = voice.say("statement") in (message.get("content") for message in messages)
+    said_before = voice.say("statement") in (entry.text for entry in request.history)
     return Reply(voice.say(next(chat, "statement_again" if said_before else "statement")))

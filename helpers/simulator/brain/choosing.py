@@ -2,6 +2,7 @@
 
 import json
 
+from ..request import Function
 from .arguments import Filling
 from .lexicon import W, group, pattern, stem
 from .tools import Parameter, Tool
@@ -18,6 +19,9 @@ class Step(Filling):
     def missing(self) -> list[Parameter]:
         nodes = self.tool.root.missing(self.values)
         return [p for p in self.tool.parameters if p.node in nodes or p in self.refused]
+
+    def rank(self) -> float:
+        return self.score - 1 if self.missing and not self.supplier else self.score
 
 
 class Clause:
@@ -39,7 +43,8 @@ class Clause:
         first, *others = sorted((weight for weight, _ in hits), reverse=True)
         unsaid = min(W.unsaid * sum(map(topics.isdisjoint, tool.keywords)), W.most_unsaid)
         late = len(when := tool.purpose & group("tenses")) == 1 and stem("future") in topics ^ when
-        return float(first + W.further * sum(others[: W.counted]) - unsaid - W.untimely * late)
+        untimely = W.untimely if late else 0
+        return float(first + W.further * sum(others[: W.counted]) - unsaid - untimely)
 
     def contradicts(self, tool: Tool, rest: list[Token]) -> bool:
         """Is the tool on the topic but not wanted, as a look-up is for "cancel my order"?"""
@@ -54,20 +59,20 @@ class Clause:
 
 class Chooser:
     def __init__(self, functions_json: str) -> None:
-        self.tools = [Tool(function) for function in json.loads(functions_json)]
+        self.tools = [Tool(Function(*fields)) for fields in json.loads(functions_json)]
 
     def best(self, tokens: list[Token], forced: bool = False) -> Step | None:
         clause = Clause(tokens, self.tools)
         likely = sorted(self.tools, key=lambda tool: -clause.overlap[tool])[: W.tried]
         steps = [s for t in likely if (s := self._attempt(t, clause)).score >= W.sure or forced]
-        return max(steps, key=lambda s: s.score - bool(s.missing and not s.supplier), default=None)
+        return max(steps, key=Step.rank, default=None)
 
     def _attempt(self, tool: Tool, clause: Clause, depth: int = 0) -> Step:
         """Fill the tool, and judge it by how much of the clause it accounts for."""
         step, known = Step(tool, clause.tokens), {*tool.weights, *group("fillers")}
         rest = [t for i, t in enumerate(step.tokens) if i not in step.used and t.kind == "word"]
         step.strays = min(sum(known.isdisjoint(t.topics | t.senses) for t in rest), W.counted)
-        score = clause.overlap[tool] - W.contradicted * clause.contradicts(tool, rest)
+        score = clause.overlap[tool] - (W.contradicted if clause.contradicts(tool, rest) else 0)
         score += W.filled * len(step.values) - W.guessed * len(step.guesses)
         step.score = score + step.telling - step.strays * (W.stray if step.values else W.stray_only)
         if step.missing and not step.refused and depth < 2:

@@ -1,8 +1,10 @@
-"""Read a conversation, in either dialect, as turns: a message and the calls that followed it."""
+"""Read a conversation as turns: a message and the calls that followed it."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ..request import Message, Result
 from .lexicon import pattern
 
 READ = 10_000  # of a long message, only this many characters at either end are read
@@ -32,20 +34,17 @@ def _parse(text: str) -> Any:
         return text
 
 
-def read_turns(messages: list[dict[str, Any]]) -> list[Turn]:
+def read_turns(history: Sequence[Message | Result]) -> list[Turn]:
     """One turn for each user message, after an empty one for whatever came before."""
-    turns, waiting = [Turn("", [])], dict[str | None, Any]()  # a legacy call's id is None
-    for message in messages:
-        text = message.get("content") or ""
-        text = text if isinstance(text, str) else "\n".join(part.get("text", "") for part in text)
-        if message["role"] == "user":
+    turns = [Turn("", [])]
+    for entry in history:
+        text = entry.text
+        if isinstance(entry, Result):
+            arguments = _parse(entry.call.arguments_text or "{}")
+            result = {"error": text} if entry.is_error else _parse(text)
+            turns[-1].exchanges.append(Exchange(entry.call.name, arguments, result))
+        elif entry.role == "user":
             turns.append(Turn(text[:READ] + text[max(READ, len(text) - READ) :], []))
-        elif message["role"] in ("tool", "function"):
-            name, arguments = waiting.pop(message.get("tool_call_id"), (message.get("name"), {}))
-            turns[-1].exchanges.append(Exchange(str(name), arguments, _parse(text)))
-        for call in message.get("tool_calls") or [{"function": message.get("function_call")}]:
-            if function := call.get("function"):
-                waiting[call.get("id")] = function["name"], _parse(function["arguments"] or "{}")
     return turns
 
 

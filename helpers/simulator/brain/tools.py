@@ -1,7 +1,6 @@
 """Read a tool's definition: what it is about, and what kind of value each parameter wants."""
 
-from typing import Any
-
+from ..request import Function
 from .lexicon import LEXICON, W, group, pattern, stem, vocabulary
 from .schemas import Node, Source, entry
 from .words import read_about, read_name, senses_of, topics_of
@@ -38,12 +37,12 @@ class Parameter:
 
 
 class Tool:
-    def __init__(self, function: Any) -> None:
-        self.name, schema = entry(function, "name", ""), entry(function, "parameters", {})
+    def __init__(self, function: Function) -> None:
+        self.name, schema = function.name, function.parameters
         self.root = Node("", schema | {"type": "object"}, Source(schema), True, 0)
         self.parameters = [Parameter(leaf) for leaf in self.root.leaves]
         self.main = [p.node for p in self.parameters if p.node.needed or p.kind == "place"]
-        about, verb = entry(function, "description", "")[:600], read_name(self.name)[:1]
+        about, verb = function.description[:600], read_name(self.name)[:1]
         self.title = [token for token in read_name(self.name) if token.kind == "word"]
         described = self.title + read_about(about)
         self.purpose, self.named = senses_of(described), senses_of(self.title)

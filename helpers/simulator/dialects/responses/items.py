@@ -1,12 +1,13 @@
-"""Refuses the `input` that the Responses API refuses."""
+"""Reads the items in `input`, and refuses those that the Responses API refuses."""
 
 from collections import Counter
 from itertools import pairwise
 
 from helpers.calling.messages import Json
-from helpers.simulator.errors import Refusal, expect, expect_one_of
-from helpers.simulator.validate_history import check_parts
-from helpers.simulator.validate_tools import check_name
+from helpers.simulator.dialects.rules import check_name, check_parts
+from helpers.simulator.errors import Refusal, expect, expect_objects, expect_one_of
+from helpers.simulator.request import Message, Result
+from helpers.simulator.script import Call
 
 _STRINGS = {  # the kinds of item, and the strings that each must have
     "function_call": ("call_id", "name", "arguments"),
@@ -24,9 +25,8 @@ def read_items(given: object) -> list[Json]:
     if isinstance(given, str):
         given = [{"role": "user", "content": given}]
     items = []
-    for position, item in enumerate(expect(given, list, "input")):
-        path = f"input[{position}]"
-        items.append({"type": "message"} | expect(item, dict, path))
+    for item, path in expect_objects(given, "input"):
+        items.append({"type": "message"} | item)
         _check_item(items[-1], path)
     return items
 
@@ -88,3 +88,23 @@ def check_reasoning(items: list[Json], led_by: dict[str, str]) -> None:
             raise Refusal(f"{without} following item.", "input")
         if item_id in led_by and led_by[item_id] not in ids:
             raise Refusal(f"{without} 'reasoning' item: '{led_by[item_id]}'.", "input")
+
+
+def as_history(items: list[Json]) -> list[Message | Result]:
+    history: list[Message | Result] = []
+    calls = {}
+    for item in items:
+        match item["type"]:
+            case "message":
+                history.append(Message(item["role"], _text(item["content"])))
+            case "function_call":
+                calls[item["call_id"]] = Call(item["name"], item["arguments"], item["call_id"])
+            case "function_call_output":
+                history.append(Result(calls[item["call_id"]], _text(item["output"])))
+    return history
+
+
+def _text(content: str | list[Json]) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if part["type"].endswith("text"))

@@ -1,16 +1,17 @@
-"""Puts a reply in the format of the Responses API, whole or as a stream of events."""
+"""Writes a reply in the format of the Responses API, whole or as a stream of events."""
 
 from collections.abc import Iterator
 
 from helpers.calling.messages import Json
+from helpers.simulator.dialects.base import CREATED, encode
 from helpers.simulator.script import Reply
-from helpers.simulator.wire import CREATED, count_tokens, encode, tokens
+from helpers.simulator.tokens import count_tokens, tokens
 
 NO_THOUGHTS = "simulated: there are no thoughts inside"
 _CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
-def response(options: Json, request_size: int, serial: str, reply: Reply) -> Json:
+def write_response(options: Json, request_size: int, serial: str, reply: Reply) -> Json:
     output = list(_items(serial, reply))
     reason = _CUT_SHORT.get(reply.finish_reason or "")
     if reason and output:
@@ -63,7 +64,7 @@ def _items(serial: str, reply: Reply) -> Iterator[Json]:
         }
 
 
-def events(whole: Json) -> list[bytes]:
+def write_events(whole: Json) -> list[bytes]:
     """The server-sent events that build up a response. No `[DONE]` follows them."""
     opening = whole | {"status": "in_progress", "output": []}
     opening |= {"incomplete_details": None, "usage": None}

@@ -1,0 +1,1 @@
+"""One package for each API. `base` says what a dialect does, and `rules` has what two share."""

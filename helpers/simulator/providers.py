@@ -1,0 +1,86 @@
+"""How one provider's server differs from another's. The defaults are OpenAI's behaviour."""
+
+from dataclasses import dataclass, field
+
+from helpers.calling.messages import Json
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str  # its table in data/models.toml
+
+    # What it accepts
+    most_choices: int = 128
+    reasoning_efforts: tuple[str, ...] | None = None  # None: Chat does not check the effort
+    message_keys: dict[str, set[str]] | None = None  # besides role and content; None: any
+    other_tool_types: tuple[str, ...] = ("custom",)  # accepted and never called
+    tool_choice_types: tuple[str, ...] = ("function", "allowed_tools")
+    takes_tool_options_without_tools: bool = False
+    takes_tools_while_reasoning: bool = False  # in Chat; Responses always does
+    takes_tools_with_json_format: bool = True
+    takes_function_role_as_result: bool = False  # with any model, and even for a tool call
+    stores_responses: bool = True
+
+    # How it replies in Chat
+    call_id_prefix: str = "call"
+    named_call_finish_reason: str | None = "stop"  # None: the same as for any call
+    streams_whole_calls: bool = False
+    sends_nulls: bool = True  # for content, refusal and a chunk's usage, when there is none
+    metadata_key: str | None = None  # holds the request's id, and a stream's usage
+    envelope_extras: Json = field(default_factory=dict)  # in a completion and in each chunk
+    completion_extras: Json = field(default_factory=dict)
+    message_extras: Json = field(default_factory=dict)
+    usage_extras: Json = field(default_factory=dict)
+
+    # How it refuses
+    terse_errors: bool = False  # no `param`, and no `code` for a malformed request
+    bad_key_text: str = "Incorrect API key provided."
+    bad_tool_type_text: str | None = None  # None: as for any value that is not on a list
+    retired_model_text: str | None = None  # None: as for a model that never existed
+
+
+OPENAI = Provider(
+    "openai",
+    envelope_extras={"service_tier": "default"},
+    message_extras={"refusal": None, "annotations": []},
+    usage_extras={
+        "prompt_tokens_details": {"cached_tokens": 0},
+        "completion_tokens_details": {"reasoning_tokens": 0},
+    },
+    retired_model_text=(
+        "has been deprecated, learn more here: https://platform.openai.com/docs/deprecations"
+    ),
+)
+GROQ = Provider(
+    "groq",
+    most_choices=1,
+    reasoning_efforts=("low", "medium", "high"),
+    message_keys={
+        "system": {"name"},
+        "developer": {"name"},
+        "user": {"name"},
+        "assistant": {"name", "reasoning", "tool_calls", "function_call"},
+        "function": {"name", "tool_call_id"},
+        "tool": {"name", "tool_call_id"},
+    },
+    other_tool_types=("mcp", "browser_search", "code_interpreter"),
+    tool_choice_types=("function",),
+    takes_tool_options_without_tools=True,
+    takes_tools_while_reasoning=True,
+    takes_tools_with_json_format=False,
+    takes_function_role_as_result=True,
+    stores_responses=False,
+    call_id_prefix="fc",
+    named_call_finish_reason=None,
+    streams_whole_calls=True,
+    sends_nulls=False,
+    metadata_key="x_groq",
+    completion_extras={"service_tier": "on_demand"},
+    usage_extras=dict.fromkeys(["queue_time", "prompt_time", "completion_time", "total_time"], 0.0),
+    terse_errors=True,
+    bad_key_text="Invalid API Key",
+    bad_tool_type_text=(
+        "code=400, message={path}.type must be one of [function, mcp], type=invalid_request_error"
+    ),
+)
+PROVIDERS = {provider.name: provider for provider in (OPENAI, GROQ)}
