@@ -12,6 +12,7 @@ from pygments.lexers import find_lexer_class_for_filename
 
 from book import notebook, prose, repository
 from book.contents import Page
+from helpers.notebook_html import render_code
 
 LONGEST_FILE = 100_000  # bytes; a longer one is only offered for download
 
@@ -53,7 +54,7 @@ def _file(path: str) -> str:
         return ""
     lexer = find_lexer_class_for_filename(path)
     language = lexer.aliases[0] if lexer and lexer.aliases else ""
-    return prose.code(content.decode(errors="replace"), language)
+    return render_code(content.decode(errors="replace"), language)
 
 
 def _folder(path: str) -> str:

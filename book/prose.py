@@ -1,6 +1,5 @@
-"""Markdown and code as HTML, read the way GitHub reads them."""
+"""Markdown as HTML, read the way GitHub reads it."""
 
-import html
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,27 +8,15 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+
+from helpers.notebook_html import render_code
 
 # A browser shows a line break as a space, which Japanese does not put between words.
 _BREAK_IN_JAPANESE = re.compile(r"(?<=[、-ヿ一-鿿！-～])\n(?=[、-ヿ一-鿿！-～])")
 
 
-def code(text: str, language: str) -> str:
-    try:
-        lexer = get_lexer_by_name(language)
-    except ClassNotFound:
-        body = html.escape(text)
-    else:
-        body = highlight(text, lexer, HtmlFormatter(nowrap=True))
-    return f'<div class="code"><pre><code>{body.rstrip()}</code></pre></div>\n'
-
-
 def _fence(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    return code(tokens[index].content, tokens[index].info.strip().partition(" ")[0])
+    return render_code(tokens[index].content, tokens[index].info.strip().partition(" ")[0])
 
 
 _parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])

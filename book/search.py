@@ -34,7 +34,7 @@ def sections(page: Page, title: str, article: BeautifulSoup) -> Iterator[dict[st
             found[-1][2 if is_code else 1].append(node)
     for heading, text, code in found:
         yield {
-            "address": page.address + f"#{heading['id']}" * (heading.name != "h1"),
+            "address": page.address if heading.name == "h1" else f"{page.address}#{heading['id']}",
             "language": page.language,
             "page": title,
             "heading": heading.get_text(),

@@ -1,24 +1,25 @@
 """Slides from a lesson's own cells and stored outputs: one HTML file that needs no network."""
 
-import base64
 import hashlib
-import mimetypes
 import os
 import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 import nbformat
-from nbconvert import HTMLExporter
+from jinja2 import Environment, FileSystemLoader
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode, v4
 from pygments.formatters import HtmlFormatter
 
 from helpers.cli import lessons
 from helpers.cli.workspace import draft_of
 from helpers.language import _, current
+from helpers.notebook_html import data_url, plain_text, render_cell
 
 TEMPLATE = Path(__file__).with_name("slides_template")
 _HEADING = re.compile(r"#{1,3} +(.*)")
@@ -65,35 +66,21 @@ def render(lesson: Path) -> str:
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise lessons.LessonError(_("{file} is damaged. Restore it.", file=lesson)) from error
     slides = split(notebook.cells)
-    for slide in slides:
-        slide.cells[0].metadata.opens_slide = {"section": slide.section}
-        slide.cells[-1].metadata.closes_slide = True
-    notebook.cells = [cell for slide in slides for cell in slide.cells]
-    title = _HEADING.match(notebook.cells[0].source) if slides else None
-    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
-        template_name=TEMPLATE.name,
-        extra_template_basedirs=[str(TEMPLATE.parent)],
-        exclude_anchor_links=True,
+    title = _HEADING.match(slides[0].cells[0].source) if slides else None
+    markdown = MarkdownWithMath(IPythonRenderer(escape=False, exclude_anchor_links=True))
+    templates = Environment(loader=FileSystemLoader(TEMPLATE), autoescape=True)
+    page = templates.get_template("deck.html").render(
+        slides=slides,
+        render_cell=partial(render_cell, markdown=markdown.render),
+        title=title[1] if title else lesson.stem,
+        language=current(),
+        colours=HtmlFormatter(style="xcode").get_style_defs([".code", ".highlight"]),
+        keys=_("Space: go on · ← →: slides · F: full screen"),
+        more=_("More below"),
+        previous=_("Previous slide"),
+        next=_("Next slide"),
     )
-    resources = {
-        "deck": {
-            "title": title[1] if title else lesson.stem,
-            "language": current(),
-            "colours": HtmlFormatter(style="xcode").get_style_defs(".highlight"),
-            "keys": _("Space: go on · ← →: slides · F: full screen"),
-            "more": _("More below"),
-            "previous": _("Previous slide"),
-            "next": _("Next slide"),
-        },
-    }
-    page = exporter.from_notebook_node(notebook, resources)[0]
-    # nbconvert's own embed_images closes each <details> early, which would bare the solutions.
-    return _PICTURE.sub(lambda tag: tag[1] + _data_url(lesson.parent / unquote(tag[2])), page)
-
-
-def _data_url(picture: Path) -> str:
-    kind = mimetypes.guess_type(picture)[0]
-    return f"data:{kind};base64,{base64.b64encode(picture.read_bytes()).decode()}"
+    return _PICTURE.sub(lambda tag: tag[1] + data_url(lesson.parent / unquote(tag[2])), page)
 
 
 def split(cells: list[NotebookNode]) -> list[Slide]:
@@ -109,7 +96,7 @@ def split(cells: list[NotebookNode]) -> list[Slide]:
         shown = slides[-1].cells
         shown.append(cell)
         if _output_lines(cell) > _FEW_LINES and sum(map(_lines, shown)) > _FULL_SLIDE:
-            output = v4.new_code_cell(metadata={"output_only": True})
+            output = v4.new_code_cell()
             output.outputs, cell.outputs = cell.outputs, []
             slides.append(Slide(section, [output]))
     return slides
@@ -140,9 +127,7 @@ def _lines(cell: NotebookNode) -> float:
 
 
 def _output_lines(cell: NotebookNode) -> float:
-    outputs = cell.get("outputs", [])
-    texts = [each.get("text") or each.get("data", {}).get("text/plain", "") for each in outputs]
-    return 1.3 * sum(len(text.splitlines()) for text in texts)
+    return 1.3 * sum(len(plain_text(each).splitlines()) for each in cell.get("outputs", []))
 
 
 def _cut_at_headings(cell: NotebookNode) -> Iterator[NotebookNode]:

@@ -229,7 +229,8 @@ def test_dark_follows_the_system_until_the_reader_chooses(page):
 @pytest.fixture
 def small(tmp_path):
     """A repository with the builder and a few files."""
-    shutil.copytree(ROOT / "book", tmp_path / "book")
+    for package in ("book", "helpers"):
+        shutil.copytree(ROOT / package, tmp_path / package)
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     for name, text in {
         ".gitignore": "private.txt\n",
