@@ -214,3 +214,19 @@ def test_the_simulator_refuses_what_was_refused_in_the_same_words(name, model):
     recording = ALL[name]
     request = recording["request"] | ({"model": model} if model else {})
     assert post(recording["provider"], **request) == (recording["status"], recording["response"])
+
+
+@pytest.mark.parametrize(
+    "name", ["groq-chat-error-tool-use-failed-01", "groq-chat-stream-error-tool-use-failed-01"]
+)
+def test_a_recorded_bad_call_is_refused_in_the_same_words(name):
+    recording = ALL[name]
+    real = (chunks_in(recording["sse"])[-1] if recording["sse"] else recording["response"])["error"]
+    attempt = json.loads(real["failed_generation"])
+    status, _, body = Simulator("groq", [Call(**attempt)]).respond(
+        "/chat/completions", json.dumps(recording["request"] | {"model": "simulator"}).encode()
+    )
+    ours = (chunks_in(body[-1].decode())[0] if recording["sse"] else json.loads(body))["error"]
+    assert status == recording["status"]
+    assert json.loads(ours["failed_generation"]) == attempt  # the model's spacing is its own
+    assert ours | {"failed_generation": ""} == real | {"failed_generation": ""}

@@ -24,6 +24,7 @@ TOOLS = [{"type": "function", **tool["function"], "strict": False} for tool in W
 QUESTION = "What's the weather in Oslo and Lima?"
 ASKED = {"type": "function_call", "call_id": "call_1", "name": "get_time", "arguments": "{}"}
 ANSWERED = {"type": "function_call_output", "call_id": "call_1", "output": "noon"}
+BARE = {"parameters": {"type": "object"}}
 LOW = {"effort": "low"}
 OSLO = Call("get_time", {"location": "Oslo"})
 
@@ -88,6 +89,7 @@ def test_a_chain_cannot_outgrow_the_largest_request(monkeypatch):
         ({"tools": WRAPPED}, "tools[0].name", "Missing required"),
         ({"tools": [WRAPPED[0]["function"]]}, "tools[0].type", "Missing required"),
         ({"tools": [TOOLS[0] | {"name": "a b"}]}, "tools[0].name", "does not match"),
+        ({"tools": [TOOLS[0] | BARE]}, "tools[0].parameters", "missing properties"),
         ({"input": [ASKED]}, "input", "No tool output found for function call call_1."),
         ({"input": [ANSWERED, ASKED]}, "input", "No tool call found for function call output"),
         ({"input": [ASKED, ANSWERED | {"output": {}}]}, "input[1].output", "got an object"),
@@ -213,6 +215,12 @@ def test_faults_and_cut_streams_come_from_a_script():
     assert create().output_text == "Hello."  # the SDK tried again
     assert refusal(create, stream=True).code == "tool_use_failed"
     assert list(create(stream=True))[-1].type == "response.output_item.added"
+
+
+def test_groq_checks_calls_here_too():
+    create = creator([Call("get_time", {"location": 5}), OSLO], "groq")
+    assert "expected string, but got number" in refusal(create).message
+    assert refusal(create, tool_choice="none", stream=True).code == "tool_use_failed"
 
 
 def test_show_points_out_an_output_whose_call_is_missing():

@@ -6,7 +6,7 @@ import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SYNC, call, post, user
+from support import SYNC, Server, call, post, user
 
 from helpers import (
     Call,
@@ -262,6 +262,106 @@ def test_tool_use_failed_comes_as_a_400_or_in_mid_stream():
     with pytest.raises(groq.APIError) as caught:
         list(stream)
     assert (caught.value.body["code"], caught.value.body["status_code"]) == ("tool_use_failed", 400)
+
+
+@providers
+@pytest.mark.parametrize("legacy", [False, True])
+@pytest.mark.parametrize(
+    ("parameters", "refused"),
+    [
+        ({"type": "object"}, True),
+        ({"type": "object", "additionalProperties": False}, True),
+        (object_of(), False),
+        (object_of(tags={"type": "object"}), False),
+        ({}, False),
+        (None, False),
+    ],
+)
+def test_only_the_outermost_object_needs_properties(provider, legacy, parameters, refused):
+    tools = function(parameters=parameters)
+    offer = {"functions": [tools[0]["function"]]} if legacy else {"tools": tools}
+    status, body = post(provider, messages=[user("Hi")], **offer)
+    assert status == (400 if refused else 200)
+    assert ("'f': In context=(), object schema missing properties." in str(body)) == refused
+
+
+STAY = function(
+    parameters=object_of(
+        city={"type": "string"},
+        nights={"type": "integer", "maximum": 14},
+        room={"anyOf": [{"$ref": "#/$defs/Room"}, {"type": "null"}]},
+        guests={"type": "array", "items": {"type": ["string", "null"]}, "minItems": 1},
+    )
+    | {"additionalProperties": False, "required": ["city", "nights"]}
+    | {"$defs": {"Room": {"type": "string", "enum": ["single", "和室"]}}}
+)
+OTARU = {"city": "Otaru", "nights": 2}
+
+
+def failed_call(script, stream, **options):
+    """The error that Groq gives in place of the script's first reply."""
+    with pytest.raises(groq.APIError) as caught:
+        list(create("groq", script, stream=stream, **options))
+    error = caught.value.body if stream else caught.value.body["error"]
+    assert (error["status_code"] if stream else caught.value.status_code) == 400
+    assert error["code"] == "tool_use_failed"
+    return error
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("arguments", "problems"),
+    [
+        ({"a": 1}, "missing properties: 'city', 'nights', additionalProperties 'a' not allowed"),
+        (OTARU | {"nights": "two"}, "`/nights`: expected integer, but got string"),
+        (OTARU | {"nights": 30}, "`/nights`: maximum: got 30, want 14"),
+        (OTARU | {"room": "suite"}, '`/room`: value must be one of "single", "和室"'),
+        (OTARU | {"guests": ()}, "`/guests`: minItems: got 0, want 1"),
+        (OTARU | {"guests": [1]}, "`/guests/0`: expected string or null, but got number"),
+    ],
+)
+def test_groq_refuses_a_call_that_is_off_its_schema(stream, arguments, problems):
+    script = [[Call("f", OTARU), Call("f", arguments)]]
+    error = failed_call(script, stream, tools=STAY)
+    assert error["message"].endswith(f"tool f did not match schema: errors: [{problems}]")
+    attempt = json.dumps({"name": "f", "arguments": arguments})
+    assert json.loads(error["failed_generation"]) == json.loads(attempt)
+    assert len(create("openai", script, tools=STAY).choices[0].message.tool_calls) == 2
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("arguments", [OTARU, "{"])
+def test_groq_refuses_a_call_when_the_choice_is_none(stream, arguments):
+    script, options = [Call("f", arguments)], {"tools": STAY, "tool_choice": "none"}
+    error = failed_call(script, stream, **options)
+    assert error["message"] == "Tool choice is none, but model called a tool"
+    assert create("openai", script, **options).choices[0].message.tool_calls
+    assert create("groq", ["Done."], **options).choices[0].message.content == "Done."
+
+
+@pytest.mark.parametrize(
+    ("scripted", "tools"),
+    [
+        (Call("f", OTARU | {"room": None}), STAY),
+        (Call("f", '{"nights": 30}'), STAY),
+        (Call("f", '{"city": "Ota'), STAY),
+        (Call("other", {"a": 1}), STAY),
+        (Call("f", {"a": "x"}), function(parameters=object_of(a={"pattern": "("}))),
+        (Call("f", {"a": "x"}), function(parameters=object_of(a={"$ref": "#/$defs/Absent"}))),
+    ],
+)
+def test_groq_lets_other_scripted_calls_through(scripted, tools):
+    (sent,) = create("groq", [scripted], tools=tools).choices[0].message.tool_calls
+    assert sent.function.arguments == scripted.arguments_text
+
+
+def test_checking_a_call_fetches_no_schema():
+    with Server() as server:
+        server.verify_request = lambda *connection: server.requests.append(connection)
+        tools = function(parameters=object_of(a={"$ref": f"{server.url}/schema"}))
+        assert create("groq", [Call("f", {"a": 1})], tools=tools).choices
+        server.shutdown()
+    assert server.requests == []
 
 
 def test_a_cut_stream_has_no_finish_reason():

@@ -61,12 +61,18 @@ class Simulator:
 
     def _answer(self, dialect: Dialect) -> Response:
         request = dialect.request
-        reply = next(self._script, None) or self._improvise(request)
-        if isinstance(reply, Fault):
-            refusal = from_fault(reply, self._provider, request.model)
+        line = next(self._script, None)
+        if isinstance(line, Fault):
+            refusal = from_fault(line, self._provider, request.model)
             return Response(200, _EVENTS, dialect.fail(refusal))
+        reply = line or self._improvise(request)
         if request.most_tokens:
             reply = truncate(reply, request.most_tokens)
+        if line and reply.calls and self._provider.checks_calls:
+            from helpers.simulator.bad_calls import find_bad_call  # jsonschema is slow to load
+
+            if bad_call := find_bad_call(reply, request):
+                return Response(200, _EVENTS, dialect.fail(bad_call))
         if not request.stream:
             return Response(200, _JSON, encode(dialect.whole(reply)))
         if sum(map(len, texts_of(reply))) > LONGEST_STREAM:

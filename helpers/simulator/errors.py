@@ -49,7 +49,11 @@ def from_fault(fault: Fault, provider: Provider, model: str) -> Refusal:
         "Failed to call a function. Please adjust your prompt. "
         "See 'failed_generation' for more details."
     )
-    return Refusal(text, None, "tool_use_failed", failed_generation="")
+    return failed_call(text, attempt="")
+
+
+def failed_call(text: str, attempt: str) -> Refusal:
+    return Refusal(text, None, "tool_use_failed", failed_generation=attempt)
 
 
 def expect(value: object, kind: type, path: str) -> Any:

@@ -33,6 +33,7 @@ class Provider:
     usage_extras: Json = field(default_factory=dict)
 
     # How it refuses
+    checks_calls: bool = False  # a call that breaks its schema or tool_choice="none" is an error
     terse_errors: bool = False  # no `param`, and no `code` for a malformed request
     bad_key_text: str = "Incorrect API key provided."
     bad_tool_type_text: str | None = None  # None: as for any value that is not on a list
@@ -77,6 +78,7 @@ GROQ = Provider(
     metadata_key="x_groq",
     completion_extras={"service_tier": "on_demand"},
     usage_extras=dict.fromkeys(["queue_time", "prompt_time", "completion_time", "total_time"], 0.0),
+    checks_calls=True,
     terse_errors=True,
     bad_key_text="Invalid API Key",
     bad_tool_type_text=(

@@ -86,7 +86,10 @@ def read_function(given: Json, path: str) -> Function:
         expect(given["description"], str, f"{path}.description")
     if given.get("parameters") not in (None, {}):
         schema = expect(given["parameters"], dict, f"{path}.parameters")
-        if problem := schema_problem(schema, bool(given.get("strict"))):
+        problem = schema_problem(schema, bool(given.get("strict")))
+        if not problem and schema.get("properties") is None:  # an object inside may go without
+            problem = "In context=(), object schema missing properties."
+        if problem:
             text = f"Invalid schema for function '{given['name']}': {problem}"
             raise Refusal(text, f"{path}.parameters", "invalid_function_parameters")
     return as_function(given)
