@@ -159,7 +159,9 @@ def test_huge_files_archives_pipes_and_loops_are_passed_over():
 @posix_only
 def test_names_stay_text_and_line_up(capsys):
     risky = ["=1+1", "+1", "-1", "@x", " =1", "＝1", "007", "1e5", "Mar-1", "TRUE"]
-    plain = ["山田　太郎", 'a,"b', "x;=y"]
+    risky += ["=A1.ipynb", "SEPT2", "1 Jan", "3pm", "(12)", "１２", "R5.4.1", "4月1日", "#REF!"]
+    plain = ["山田　太郎", 'a,"b', "x;=y", "student1", "s1234567", "e1", "team-2", "May", "mary2"]
+    plain += ["2024_taro", "21A0034", "3年2組", "_tom", "1.ipynb"]
     for name in [*risky, *plain, "a\x1b[2J\n\u202e", unicodedata.normalize("NFD", "ガ")]:
         save(f"in/{name}/x.ipynb", lesson())
     rows = marks()

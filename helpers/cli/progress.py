@@ -13,6 +13,22 @@ from helpers.cli.results import NOT_RUN, RESET_COPY, Course, Work, gather, hand_
 from helpers.display.render import visible
 from helpers.language import _
 
+_FORMULA = re.compile(r"[\s=+\-@#']")  # A space can hide a formula, and # starts an error value.
+_VALUE = re.compile(
+    r"""
+    true | false
+    | [mtshr] \d+ [./-] \d+ [./-] \d+  # a date in a Japanese era: R5.4.1
+    | (?=.*\d) (?:  # digits, with nothing but the marks and words of a number, date or time
+        [\d\W] | (?<=[\d.]) [et] (?=[\d+-]) | (?<=[\d\s]) [ap]m | (?<=\s) [ap]
+        | [年月日時分秒] | 令和 | 平成 | 昭和
+        | january | february | march | april | june | july | august | september | october
+        | november | december | sept | jan | feb | mar | apr | may | jun | jul | aug | sep | oct
+        | nov | dec
+    )+
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
 
 def own_progress() -> int:
     """List every exercise in the learner's workspace."""
@@ -125,5 +141,7 @@ def _one_line(text: str) -> str:
 def _as_text(text: str) -> str:
     """Put an apostrophe before what a spreadsheet could take for a formula, number or date."""
     text = _one_line(text)
-    is_value = re.search(r"\d|^(true|false)\s*$", text, re.IGNORECASE) and ".ipynb" not in text
-    return f"'{text}" if text and (is_value or not text[0].isalpha()) else text
+    as_read = unicodedata.normalize("NFKC", text)  # A spreadsheet reads ＝ and １ as = and 1.
+    if _FORMULA.match(as_read) or _VALUE.fullmatch(as_read.strip()):
+        return f"'{text}"
+    return text
