@@ -27,6 +27,7 @@ class Model:
     refuses: frozenset[str]
     default_effort: str | None
     shutdown: date | None
+    effort_with_tools: str | None = None
 
     @property
     def retired(self) -> bool:
@@ -50,4 +51,5 @@ def look_up(backend: str, model: str) -> Model:
         refuses=frozenset(facts.get("refuses", ())),
         default_effort=facts.get("effort"),
         shutdown=facts.get("shutdown"),
+        effort_with_tools=facts.get("effort_with_tools"),
     )

@@ -1,5 +1,8 @@
 import pytest
+from openai import OpenAI
+from support import ROOT
 
+from helpers import connect
 from helpers.backends.settings import Settings, SettingsError, load_settings
 from helpers.models import backends
 
@@ -121,3 +124,35 @@ def test_a_key_that_the_environment_overrides_is_mentioned(env_file, monkeypatch
     assert load_settings().notes == ()
     monkeypatch.setenv("GROQ_API_KEY", "gsk_someoneElses")
     assert "GROQ_API_KEY comes from the environment" in load_settings().notes[0]
+
+
+@pytest.mark.parametrize("blank", ["", " ", '""', "  # paste it here"])
+@pytest.mark.parametrize("name", ["GROQ_API_KEY", "groq_api_key", "COURSE_BACKEND"])
+def test_a_blank_line_cancels_nothing(env_file, name, blank):
+    env_file.write_text(f"{name}={blank}\n{CLEAN}{name}={blank}\n", encoding="utf-8")
+    assert (load_settings(), load_settings().notes) == (GROQ, ())
+
+
+@pytest.mark.parametrize("layout", ["{ours}{template}", "{template}{ours}"])
+def test_the_docs_block_counts_wherever_it_is_pasted_in_the_template(env_file, layout):
+    template = (ROOT / ".env.example").read_text("utf-8")
+    env_file.write_text(template)
+    assert load_settings() == Settings()
+    env_file.write_text(layout.format(ours=CLEAN, template=template), encoding="utf-8")
+    assert (load_settings(), load_settings().notes) == (GROQ, ())
+
+
+def test_of_two_values_the_last_counts_and_the_learner_is_told(env_file, capsys):
+    env_file.write_text(f"GROQ_API_KEY=gsk_old\n{CLEAN}{CLEAN}", encoding="utf-8")
+    assert load_settings() == GROQ
+    (note,) = load_settings().notes
+    assert note.startswith("GROQ_API_KEY has several values") and "gsk_" not in note
+    env_file.write_text(f"{CLEAN}COURSE_BACKEND=simulator", encoding="utf-8")
+    assert connect(OpenAI)[1] == "simulator"
+    assert "COURSE_BACKEND has several values" in capsys.readouterr().out
+
+
+def test_an_error_says_which_of_two_lines_is_wrong(env_file):
+    env_file.write_text(f"{CLEAN}GROQ_API_KEY=your key", encoding="utf-8")
+    with pytest.raises(SettingsError, match="the last of its lines"):
+        load_settings()

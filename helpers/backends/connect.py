@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from helpers import models
-from helpers.backends import simulated
+from helpers.backends import effort, simulated, tracing
 from helpers.backends.keys import Secret
 from helpers.backends.sdks import identify
 from helpers.backends.settings import SIMULATOR, Settings, load_settings
@@ -14,7 +14,10 @@ from helpers.simulator import Line, Simulator
 Client = TypeVar("Client")
 
 _NO_KEY = "no-key-needed"  # Given None, an SDK would pick a key from the environment.
-_announced: Settings | None = None
+_SECONDS_TO_CONNECT = 5
+_announced: tuple[list[str], Settings] | None = None
+
+tracing.follow_settings()  # on import too, since a check can run LangChain with no `connect`
 
 
 def connect(
@@ -40,12 +43,13 @@ def connect(
                 needs=needs,
             )
         )
+    notes = tracing.follow_settings()  # first, since a learner may go on after a SettingsError
     settings = load_settings()
+    notes += settings.notes
 
     if settings.backend == SIMULATOR:
-        _announce(
-            settings, _("Simulator: replies come from rules on this machine, not from a model.")
-        )
+        label = _("Simulator: replies come from rules on this machine, not from a model.")
+        _announce([label, *notes], settings)
     elif script is not None:
         print(_("Simulator: this client follows a script, not your live model."))
     elif needs and needs not in models.look_up(settings.backend, settings.model).supports:
@@ -57,14 +61,13 @@ def connect(
             )
         )
     else:
-        _announce(
-            settings,
-            _(
-                "Live: {model} on the {backend} backend.",
-                model=settings.model,
-                backend=settings.backend,
-            ),
+        label = _(
+            "Live: {model} on the {backend} backend.",
+            model=settings.model,
+            backend=settings.backend,
         )
+        additions = effort.notes(settings.backend, settings.model)
+        _announce([label, *additions, *notes], settings)
         return _go_live(client_class, settings), settings.model
     return simulate(client_class, Simulator(sdk.name, script), pace), SIMULATOR
 
@@ -81,19 +84,22 @@ def simulate(client_class: type[Client], simulator: Simulator, pace: float = 0) 
 
 
 def _go_live(client_class: type[Client], settings: Settings) -> Client:
-    from helpers.backends import live  # here, so that the simulator loads one HTTP library only
+    from helpers.backends import advice, live  # here, since they load both HTTP libraries
 
     kind = identify(client_class)
     base_url = settings.base_url
     if kind.sdk.name == settings.backend:
         base_url = base_url.removesuffix(kind.sdk.added_path)
-    return _build(
+    client = _build(
         client_class,
         api_key=settings.key or Secret(_NO_KEY),
         base_url=base_url,
         http_client=live.http_client(kind, settings),
+        timeout=kind.http.Timeout(settings.provider["timeout"], connect=_SECONDS_TO_CONNECT),
         max_retries=settings.provider["retries"],
     )
+    advice.add_to_errors(client, settings, kind.is_async)
+    return client
 
 
 def _build(client_class: Callable[..., Client], **options: Any) -> Client:
@@ -109,8 +115,9 @@ def _build(client_class: Callable[..., Client], **options: Any) -> Client:
     return client
 
 
-def _announce(settings: Settings, text: str) -> None:
+def _announce(lines: list[str], settings: Settings) -> None:
+    """A lesson connects many times, so this speaks only when something has changed."""
     global _announced
-    if settings != _announced:
-        print(text, *settings.notes, sep="\n")
-    _announced = settings
+    if (lines, settings) != _announced:
+        print(*lines, sep="\n")
+    _announced = (lines, settings)

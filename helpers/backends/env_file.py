@@ -14,6 +14,7 @@ NAMES = (
     "COURSE_BACKEND",
     "COURSE_MODEL",
     "COURSE_BASE_URL",
+    "COURSE_TRACING",
     *(row["key_setting"] for row in backends().values()),
 )
 _ANY_NAME = re.compile("|".join(NAMES), re.IGNORECASE)
@@ -38,7 +39,8 @@ def text_of(saved: bytes) -> str:
     return re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFKC", decode(saved)))
 
 
-def read(path: Path) -> dict[str, Secret]:
+def read(path: Path) -> dict[str, list[Secret]]:
+    """Each setting's values, in order. A blank line, such as the template's, sets nothing."""
     from dotenv.parser import parse_stream
 
     try:
@@ -51,11 +53,11 @@ def read(path: Path) -> dict[str, Secret]:
         raise SettingsError(
             _("{path} mixes UTF-16 and plain text. Write it again in an editor.", path=path)
         )
-    values = {}
+    values: dict[str, list[Secret]] = {}
     for line in parse_stream(io.StringIO(text_of(saved), newline=None)):
         if line.key and line.key.isidentifier() and line.value is not None:
-            if line.key.upper() in NAMES:
-                values[line.key.upper()] = tidy(line.value)
+            if line.key.upper() in NAMES and (value := tidy(line.value)):
+                values.setdefault(line.key.upper(), []).append(value)
         elif name := _ANY_NAME.search(line.original.string if line.error else line.key or ""):
             raise SettingsError(
                 _(
@@ -65,4 +67,4 @@ def read(path: Path) -> dict[str, Secret]:
                     path=path,
                 )
             )
-    return {name: value for name, value in values.items() if value}
+    return values

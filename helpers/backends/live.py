@@ -5,19 +5,15 @@
 openai is built on httpx2 and groq on httpx. The two are alike, so each class here serves both.
 """
 
-import ipaddress
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx
 import httpx2
 
-from helpers.backends import keys
-from helpers.backends.notices import notify
+from helpers.backends import effort, keys, network, retries
 from helpers.backends.sdks import ClientKind
 from helpers.backends.settings import Settings
-from helpers.language import _
 
 _PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "user-agent"}
 _BODY_HEADERS = {"content-encoding", "content-length", "transfer-encoding"}
@@ -32,15 +28,18 @@ class Relay(httpx.BaseTransport, httpx.AsyncBaseTransport):
 
     def __init__(self, kind: ClientKind, settings: Settings) -> None:
         self._sdk, self._http, self._settings = kind.sdk, kind.http, settings
-        self._network = kind.http_client(trust_env=not _is_this_machine(settings.base_url))
+        self._network = network.client_for(kind, settings.base_url)
+        self._effort = effort.Filler(settings)
 
     def handle_request(self, request: Any) -> Any:
         request.read()
-        return self._incoming(self._network.send(self._outgoing(request), stream=True))
+        with retries.watching(request):
+            return self._incoming(self._network.send(self._outgoing(request), stream=True))
 
     async def handle_async_request(self, request: Any) -> Any:
         await request.aread()
-        return self._incoming(await self._network.send(self._outgoing(request), stream=True))
+        with retries.watching(request):
+            return self._incoming(await self._network.send(self._outgoing(request), stream=True))
 
     def close(self) -> None:
         self._network.close()
@@ -59,24 +58,19 @@ class Relay(httpx.BaseTransport, httpx.AsyncBaseTransport):
             if self._settings.key:
                 headers.append(("authorization", f"Bearer {self._settings.key}"))
         content = request.content
+        if content and request.url.path.endswith("/chat/completions"):
+            content = self._effort.fill_in(content)
         return self._http.Request(
             request.method, url, headers=headers, content=content, extensions=request.extensions
         )
 
     def _incoming(self, response: Any) -> Any:
-        self._note_rate_limit(response)
+        retries.note_reply(response, self._sdk)
         return self._http.Response(
             response.status_code,
             headers=_without_body_headers(response.headers),
             stream=_BodyWithoutKey(response, self._settings.key),
         )
-
-    def _note_rate_limit(self, response: Any) -> None:
-        """The SDKs wait in silence, which looks like a hang."""
-        seconds = response.headers.get("retry-after", "")
-        readable = seconds.replace(".", "", 1).isdecimal()
-        if response.status_code == 429 and readable and float(seconds) <= self._sdk.longest_wait:
-            notify(_("Rate limit: the provider asks us to wait {seconds} s.", seconds=seconds))
 
 
 class _BodyWithoutKey(
@@ -118,13 +112,3 @@ def _without_body_headers(headers: Any) -> list[tuple[str, Any]]:
     """These say how a body was packed for the wire, and the relay hands it on unpacked."""
     named = [(name.decode("latin-1").lower(), value) for name, value in headers.raw]
     return [(name, value) for name, value in named if name not in _BODY_HEADERS]
-
-
-def _is_this_machine(url: str) -> bool:
-    """A proxy cannot reach this machine's own server, but HTTP_PROXY would be tried for it."""
-    host = urlsplit(url).hostname or ""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified

@@ -1,5 +1,6 @@
 """Which backend to use: read from the environment, else from the nearest `.env`."""
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass, field
@@ -36,17 +37,25 @@ def load_settings() -> Settings:
     if environment.get("COURSE_BACKEND", "").lower() == SIMULATOR:
         return Settings()
     path = env_file.find()
-    from_file = env_file.read(path) if path else {}
+    written = env_file.read(path) if path else {}
+    from_file = {name: each[-1] for name, each in written.items()}
     values = from_file | environment
+    repeated = [name for name in written if len(set(written[name])) > 1 and name not in environment]
+    notes = [
+        _("{name} has several values in .env. The last one counts: delete the rest.", name=name)
+        for name in repeated
+    ]
 
     def where(name: str) -> str:
         if name in environment:
             return _("the environment that started this program")
+        if name in repeated:
+            return _("the last of its lines in {path}", path=path)
         return str(path or _("a file named .env in the course's folder"))
 
     backend = values.get("COURSE_BACKEND", SIMULATOR).lower()
     if backend == SIMULATOR:
-        return Settings()
+        return Settings(notes=tuple(notes))
     if backend not in backends():
         # Anything longer than a backend's name may be a key pasted on the wrong line.
         shown = f" {backend!r}" if len(backend) <= 12 else ""
@@ -71,7 +80,7 @@ def load_settings() -> Settings:
     base_url = entry["base_url"]
     if not entry["hosted"] and "COURSE_BASE_URL" in values:
         base_url = _server_url(values["COURSE_BASE_URL"], where("COURSE_BASE_URL"), base_url)
-    notes = [
+    notes += [
         _("{name} comes from the environment, which overrides the one in .env.", name=name)
         for name in ("COURSE_BACKEND", "COURSE_MODEL", entry["key_setting"])
         if name in from_file and from_file[name] != values[name]
@@ -79,6 +88,15 @@ def load_settings() -> Settings:
     if entry["hosted"] and "COURSE_BASE_URL" in values:
         notes.append(_("COURSE_BASE_URL is not used: it is for COURSE_BACKEND=local."))
     return Settings(backend, model, base_url, key, tuple(notes))
+
+
+def allows_tracing() -> bool:
+    """Only a plain yes does. What is wrong with a file is for `load_settings` to say."""
+    value = _read_environment().get("COURSE_TRACING", "")
+    if not value and (path := env_file.find()):
+        with contextlib.suppress(SettingsError):
+            value = env_file.read(path).get("COURSE_TRACING", [""])[-1]
+    return value.lower() in ("true", "yes", "on", "1")
 
 
 def _read_environment() -> dict[str, Secret]:

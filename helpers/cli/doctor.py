@@ -12,7 +12,8 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 
 from helpers import models, resources
-from helpers.backends import env_file
+from helpers.backends import env_file, tracing
+from helpers.backends.advice import for_error
 from helpers.backends.settings import SIMULATOR, Settings, SettingsError, load_settings
 from helpers.cli import workspace
 from helpers.language import _, later
@@ -143,6 +144,8 @@ def _backend() -> Iterator[Finding]:
         yield Finding(False, str(error))
         return
     if settings.backend == SIMULATOR:
+        for note in [*tracing.follow_settings(), *settings.notes]:  # Live, `connect` says them.
+            yield Finding(True, note)
         yield Finding(True, _("Backend: the simulator. To go live, set COURSE_BACKEND in .env."))
         return
     yield Finding(
@@ -169,35 +172,29 @@ def _backend() -> Iterator[Finding]:
 
 
 def _try_a_call(settings: Settings) -> Finding:
-    from openai import APIConnectionError, APIStatusError, APITimeoutError, OpenAI
+    from openai import APIConnectionError, APIStatusError, OpenAI
 
     from helpers import Toolbox, connect, get_time
 
-    client, model = connect(OpenAI)
     try:
-        response = client.with_options(max_retries=0, timeout=120).chat.completions.create(
+        client, model = connect(OpenAI)
+        response = client.with_options(max_retries=0).chat.completions.create(
             model=model,
             messages=[{"role": "user", "content": "What time is it in Tokyo? Use the tool."}],
             tools=Toolbox(get_time).schemas,  # type: ignore[arg-type]
             max_completion_tokens=1000,
         )
         message = response.choices[0].message
+    except SettingsError as error:
+        return Finding(False, str(error))
     except APIStatusError as error:
         said = error.body.get("message") if isinstance(error.body, dict) else error.body
-        advice = _advice(error.status_code, settings)
-        return Finding(False, f"HTTP {error.status_code}: {str(said)[:300]}\n        {advice}")
-    except APITimeoutError:
-        return Finding(
-            False, _("No reply in two minutes. Check the network, or try a smaller model.")
+        cure = for_error(error, settings) or _(
+            "The request was refused. Set COURSE_MODEL to a model that takes tools in this API."
         )
-    except APIConnectionError:
-        advice = _("Check your network, and HTTPS_PROXY if it needs a proxy.")
-        if not settings.provider["hosted"]:
-            advice = _("Start the server (`ollama serve`), and check COURSE_BASE_URL.")
-        return Finding(
-            False,
-            _("No connection to {base_url}. {advice}", base_url=settings.base_url, advice=advice),
-        )
+        return Finding(False, f"HTTP {error.status_code}: {str(said)[:300]}\n        {cure}")
+    except APIConnectionError as error:
+        return Finding(False, for_error(error, settings) or str(error))
     except (AttributeError, LookupError, TypeError, ValueError):
         problem = _(
             "{base_url} answered, but not as a Chat Completions API", base_url=settings.base_url
@@ -213,32 +210,3 @@ def _try_a_call(settings: Settings) -> Finding:
             _("{model} answered, but made no tool call. {advice}", model=model, advice=advice),
         )
     return Finding(True, _("{model} made a tool call.", model=model))
-
-
-def _advice(status: int, settings: Settings) -> str:
-    entry = settings.provider
-    new_key = (
-        _(", or make a new one at {key_page}", key_page=entry["key_page"])
-        if "key_page" in entry
-        else ""
-    )
-    missing = _("Remove COURSE_MODEL, or set it to a model that your account has.")
-    if not settings.provider["hosted"]:
-        missing = _(
-            "Run `ollama pull {model}`, or check COURSE_MODEL and COURSE_BASE_URL.",
-            model=settings.model,
-        )
-    return {
-        400: _(
-            "The request was refused. Set COURSE_MODEL to a model that takes tools in this API."
-        ),
-        401: _(
-            "The key was refused. Check {key_setting} in .env{new_key}.",
-            key_setting=entry["key_setting"],
-            new_key=new_key,
-        ),
-        403: _("Your account, region or network may not use this model. Check the account."),
-        404: _("The model or the address was not found. {missing}", missing=missing),
-        413: _("The request is over your plan's limit on tokens. Choose another model, or plan."),
-        429: _("You are over a rate limit or out of credit. Wait a minute, then check your quota."),
-    }.get(status, _("The server has a problem. Try again later."))

@@ -223,6 +223,5 @@ def _error_card(error: Exception) -> Card:
         if body.get(key)
     ]
     note = f"HTTP {status}" if status else ""
-    return Card(
-        "error", type(error).__name__, note, as_text(body.get("message") or str(error)), rows
-    )
+    lines = [as_text(body.get("message") or str(error)), *getattr(error, "__notes__", [])]
+    return Card("error", type(error).__name__, note, "\n".join(lines), rows)

@@ -1,0 +1,127 @@
+"""What to do about a live request that failed. An SDK may say no more than "Connection error"."""
+
+import re
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+import httpx2
+
+from helpers.backends.network import proxy_variables
+from helpers.backends.settings import Settings
+from helpers.language import _
+
+# Ollama drops the oldest messages to make room, and then cannot find the question.
+_FULL_CONTEXT = re.compile(r"no user query found|context[ _](size|length|window)", re.IGNORECASE)
+
+
+def add_to_errors(client: Any, settings: Settings, is_async: bool) -> None:
+    """Put the advice in a note on each error that this client, or a copy of it, raises."""
+    request, copy = client.request, client.copy
+
+    def advised_request(*arguments: Any, **options: Any) -> Any:
+        with _advising(settings):
+            return request(*arguments, **options)
+
+    async def advised_async_request(*arguments: Any, **options: Any) -> Any:
+        with _advising(settings):
+            return await request(*arguments, **options)
+
+    def advised_copy(**options: Any) -> Any:
+        other = copy(**options)
+        add_to_errors(other, settings, is_async)
+        return other
+
+    client.request = advised_async_request if is_async else advised_request
+    client.copy = client.with_options = advised_copy
+
+
+@contextmanager
+def _advising(settings: Settings) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if advice := for_error(error, settings):
+            error.add_note(advice)
+        raise
+
+
+def for_error(error: BaseException, settings: Settings) -> str | None:
+    if status := getattr(error, "status_code", None):
+        if _FULL_CONTEXT.search(str(error)) and not settings.provider["hosted"]:
+            return _(
+                "The conversation may not fit in the model's context window. Start the server "
+                "with a larger one (`OLLAMA_CONTEXT_LENGTH=16384 ollama serve`, or "
+                "`llama-server -c 16384`), or shorten the history and the tools' results."
+            )
+        return _for_status(status, settings)
+    if refusal := _cause(error, ssl.SSLCertVerificationError):
+        return _(
+            "The certificate of {base_url} was refused: {reason}. Check this computer's clock. If "
+            "the server or your network has a certificate of its own, set the environment "
+            "variable SSL_CERT_FILE to a PEM file that holds it, and start the course again.",
+            base_url=settings.base_url,
+            reason=getattr(refusal, "verify_message", refusal),
+        )
+    if _cause(error, httpx.ReadTimeout, httpx2.ReadTimeout):
+        return _(
+            "{model} did not reply in time. Try a smaller model, or allow more seconds: "
+            "client = client.with_options(timeout=1800)",
+            model=settings.model,
+        )
+    if failure := _cause(error, httpx.TransportError, httpx2.TransportError):
+        return _(
+            "No connection to {base_url}. {advice}",
+            base_url=settings.base_url,
+            advice=_for_no_connection(failure, settings),
+        )
+    return None
+
+
+def _cause(error: BaseException | None, *kinds: type[BaseException]) -> BaseException | None:
+    """The first error of these kinds in the chain that led to this one."""
+    while error and not isinstance(error, kinds):
+        error = error.__cause__ or error.__context__
+    return error
+
+
+def _for_no_connection(failure: BaseException, settings: Settings) -> str:
+    if names := proxy_variables(settings.base_url):
+        return _(
+            "Check that the proxy in {names} is running and lets you in, or remove the variable.",
+            names=", ".join(names),
+        )
+    if settings.provider["hosted"]:
+        return _("Check your network, and HTTPS_PROXY if it needs a proxy.")
+    if "[SSL" in str(failure):
+        return _("It did not answer with TLS. Try http:// in COURSE_BASE_URL.")
+    return _("Start the server (`ollama serve`), and check COURSE_BASE_URL.")
+
+
+def _for_status(status: int, settings: Settings) -> str | None:
+    provider = settings.provider
+    if provider["hosted"]:
+        new_key = _(", or make a new one at {key_page}", key_page=provider["key_page"])
+        missing = _("Remove COURSE_MODEL, or set it to a model that your account has.")
+    else:
+        new_key = ""
+        missing = _(
+            "Run `ollama pull {model}`, or check COURSE_MODEL and COURSE_BASE_URL.",
+            model=settings.model,
+        )
+    if status >= 500:
+        return _("The server has a problem. Try again later.")
+    return {
+        401: _(
+            "The key was refused. Check {key_setting} in .env{new_key}.",
+            key_setting=provider["key_setting"],
+            new_key=new_key,
+        ),
+        403: _("Your account, region or network may not use this model. Check the account."),
+        404: _("The model or the address was not found. {missing}", missing=missing),
+        407: _("Your proxy wants a login. Write it like http://name:password@host:8080"),
+        413: _("The request is over your plan's limit on tokens. Choose another model, or plan."),
+        429: _("You are over a rate limit or out of credit. Wait a minute, then check your quota."),
+    }.get(status)
