@@ -11,12 +11,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from course import diagram, facts, japanese, listings, outputs
-from course.files import SourceError, as_text, read, short, write
+from course.files import ROOT, SourceError, as_text, read, short, write
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from helpers.cli import lessons
 from helpers.language import LANGUAGES
+
+FILES_OF_A_LESSON = (
+    "notebooks/ja/[0-9]*.ipynb",
+    "notebooks/**/images/round-trip-*.svg",
+    "data/lessons/*.toml",
+)
 
 
 def generated() -> Iterator[tuple[Path, str]]:
@@ -26,7 +32,7 @@ def generated() -> Iterator[tuple[Path, str]]:
         yield from listings.pages(edition)
         yield from listings.notebooks(edition)
         for lesson in edition:
-            yield diagram.path_for(lesson), diagram.draw(lesson)
+            yield diagram.path_for(lesson.path), diagram.draw(lesson)
 
 
 def holds(path: Path, text: str) -> bool:
@@ -60,7 +66,19 @@ def update_lesson(lesson: Path, forced: bool) -> None:
     store(path, as_text(twin))
 
 
+def refuse_leftovers() -> None:
+    """A renamed or removed lesson leaves files behind. Its author decides what to keep."""
+    english = lessons.find_all("en")
+    twins = [lessons.in_language(lesson, "ja") for lesson in english]
+    diagrams = [diagram.path_for(lesson) for lesson in [*english, *twins]]
+    expected = {*twins, *diagrams, *map(facts.facts_file, english)}
+    for pattern in FILES_OF_A_LESSON:
+        if leftovers := set(ROOT.glob(pattern)) - expected:
+            raise SourceError(min(leftovers), "it belongs to no lesson: rename or delete it")
+
+
 def update(forced: list[Path]) -> None:
+    refuse_leftovers()
     for lesson in lessons.find_all("en"):
         update_lesson(lesson, lesson in forced)
     for path, text in generated():
@@ -81,6 +99,7 @@ def stale_files() -> list[Path]:
 
 
 def problems() -> list[str]:
+    refuse_leftovers()
     if stale := stale_files():
         return [f"{short(path)}: it is out of date: run scripts/update.py" for path in stale]
     found = []

@@ -4,6 +4,7 @@ from html import escape
 from pathlib import Path
 
 from course.facts import Lesson
+from helpers.cli import lessons
 
 CODE_X, MODEL_X = 150, 610
 INK, FAINT, MARK, TINT = "#24292f", "#6e7781", "#b35900", "#fff1dc"
@@ -13,8 +14,8 @@ NAMES = {
 }
 
 
-def path_for(lesson: Lesson) -> Path:
-    return lesson.path.parent / "images" / f"round-trip-{lesson.number}.svg"
+def path_for(lesson: Path) -> Path:
+    return lesson.parent / "images" / f"round-trip-{lessons.number(lesson)}.svg"
 
 
 def text(x: int, y: int, words: str, colour: str = INK, bold: bool = False) -> str:

@@ -114,3 +114,10 @@ def test_a_forced_run_mends_outputs_that_the_code_no_longer_gives(course):
     replace(course / FIRST, '"Simulator', '"Outdated')
     assert run(course, "--run", "0").returncode == 0
     assert (course / FIRST).read_text("utf-8") == (ROOT / FIRST).read_text("utf-8")
+
+
+def test_the_twin_of_a_renamed_lesson_is_named_and_kept(course):
+    (course / FIRST).rename(course / "notebooks/00_begin.ipynb")
+    done = run(course)
+    assert (done.stdout, named(done)) == ("", ["notebooks/ja/00_start_here.ipynb"])
+    assert (course / "notebooks/ja/00_start_here.ipynb").exists()
