@@ -1,4 +1,7 @@
-"""Set the course up in .venv if need be, then run `tool-calling-course ARGS` or the tests."""
+"""Set the course up in .venv if need be, then run `tool-calling-course ARGS` or the tests.
+
+The class server installs its own environment with `set_up` too.
+"""
 
 import contextlib
 import hashlib
@@ -11,6 +14,7 @@ import signal
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
 
 # Keep this file's syntax within Python 3.6, or an old Python never gets as far as this message.
@@ -21,8 +25,8 @@ from helpers.language import _, set_language  # It needs only the standard libra
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-STAMP = VENV / "course-stamp"
+PYTHON = Path("Scripts/python.exe" if sys.platform == "win32" else "bin/python")  # In a venv.
+STAMP = "course-stamp"  # In a venv, once its install has finished.
 TARGETS = ROOT / "wheels/targets.txt"  # Only in a bundle, from classroom/bundle.py.
 UV = "uv>=0.9,<0.15"
 UV_SETTINGS = ("index-url", "extra-index-url", "find-links", "constraint")
@@ -30,15 +34,15 @@ UV_SETTINGS = ("index-url", "extra-index-url", "find-links", "constraint")
 
 # A SyntaxError below? The course needs Python 3.11 or newer.
 def run(*command: object, env: dict[str, str] | None = None) -> None:
-    subprocess.run([str(word) for word in command], env=env, check=True)
+    subprocess.run([str(word) for word in command], cwd=ROOT, env=env, check=True)
 
 
 def bundle_settings() -> dict[str, str]:
     """An environment in which pip and uv see the bundle's wheels, and nothing else."""
     system = re.sub(r"^macosx-.*", f"macosx-{platform.machine()}", sysconfig.get_platform())
-    version = sysconfig.get_python_version() + "t" * bool(
-        sysconfig.get_config_var("Py_GIL_DISABLED")
-    )
+    version = sysconfig.get_python_version()
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        version += "t"
     this, held = f"{platform.python_implementation()} {version} {system}", TARGETS.read_text()
     if this not in held.splitlines():
         print(_("This bundle has no packages for {this}. It has them for:", this=this))
@@ -51,10 +55,12 @@ def bundle_settings() -> dict[str, str]:
     return {**env, "UV_NO_CONFIG": "1", "UV_OFFLINE": "1"}
 
 
-def install_with_uv(pip: list[str], env: dict[str, str]) -> None:
+def install_with_uv(
+    python: Path, pip: list[str], steps: list[list[str]], env: dict[str, str]
+) -> None:
     """uv is several times faster than pip, but has to be told about a mirror set up for pip."""
     listing = subprocess.check_output(
-        [*pip, "config", "list"], env=env, text=True, errors="replace"
+        [*pip, "config", "list"], cwd=ROOT, env=env, text=True, errors="replace"
     )
     config: dict[str, str] = {}
     for section in ("global", "install", ":env:"):  # The last wins, as in pip.
@@ -64,41 +70,67 @@ def install_with_uv(pip: list[str], env: dict[str, str]) -> None:
         separator = "," if name == "find-links" else " "
         values = config[name].replace("\\\\", "/").replace("\\n", " ").split()
         env.setdefault("UV_" + name.upper().replace("-", "_"), separator.join(values))
-    uv = [str(PYTHON.with_name("uv")), "pip", "install", "--python", str(PYTHON)]
-    uv += ["--no-index"] if "no-index" in config else []
+    uv = [str(python.with_name("uv")), "pip", "install", "--python", str(python)]
+    if "no-index" in config:
+        uv.append("--no-index")
     run(*pip, "install", "--quiet", "--no-user", UV, env=env)
-    for packages in (["--compile-bytecode", "pip", "-r", "requirements.txt"], ["--no-deps", "-e."]):
-        run(*uv, *packages, env=env)
+    for packages in steps:
+        run(*uv, "--compile-bytecode", *packages, env=env)
 
 
-def set_up() -> None:
-    place = ascii([bytes(ROOT), bytes(Path(sys.base_prefix).resolve()), sys.version_info[:2]])
-    recipe = Path("requirements.txt").read_bytes() + Path("pyproject.toml").read_bytes()
+def install(python: Path, steps: list[list[str]], env: dict[str, str]) -> None:
+    pip = [sys.executable, "-m", "pip", "--python", str(python)]  # Borrowing pip saves seconds.
+    if not importlib.util.find_spec("pip"):
+        run(python, "-m", "ensurepip", "--default-pip")
+        pip[0] = str(python)
+    try:
+        install_with_uv(python, pip, steps, env)
+    except (OSError, subprocess.CalledProcessError):
+        print(_("uv could not do it. Trying pip, which is slower."), flush=True)
+        for packages in steps:
+            run(*pip, "install", "--no-user", *packages, env=env)
+
+
+@contextlib.contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """A second start waits here for the first one's install."""
+    with (ROOT / "start.py").open() as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            with contextlib.suppress(OSError):  # Some network drives have no locks.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@one_at_a_time()
+def set_up(
+    venv: Path, steps: list[list[str]], sources: list[Path], place: str = "", bundled: bool = False
+) -> None:
+    """Give each of `steps` to `pip install` in `venv`, unless `sources` are as they were last time.
+
+    If `place` has changed too, the environment is made anew. `bundled` installs from wheels/ alone.
+    """
+    python, stamp = venv / PYTHON, venv / STAMP
+    recipe = b"".join(bytes(path.relative_to(ROOT)) + path.read_bytes() for path in sources)
     wanted = place + hashlib.sha256(recipe).hexdigest()
-    found = STAMP.read_text() if STAMP.exists() and PYTHON.exists() else ""
-    if found == wanted:
+    found = stamp.read_text() if stamp.exists() else ""
+    usable = python.exists() and found.startswith(place)
+    if usable and found == wanted:
         return
     if not importlib.util.find_spec("ensurepip"):
         sys.exit(_("This Python lacks a part. On Debian or Ubuntu: sudo apt install python3-venv"))
-    env = bundle_settings() if TARGETS.exists() else dict(os.environ)
-    print(_("Installing the course in .venv. Later starts skip this."), flush=True)
-    STAMP.unlink(missing_ok=True)  # Only a finished install has a stamp.
-    if not found.startswith(place) and Path(sys.prefix).resolve() != VENV.resolve():
-        run(sys.executable, "-m", "venv", "--clear", "--without-pip", VENV)
-    pip = [sys.executable, "-m", "pip", "--python", str(PYTHON)]  # Borrowing pip saves seconds.
-    if not importlib.util.find_spec("pip"):
-        run(PYTHON, "-m", "ensurepip", "--default-pip")
-        pip[0] = str(PYTHON)
-    try:
-        install_with_uv(pip, env)
-    except (OSError, subprocess.CalledProcessError):
-        print(_("uv could not do it. Trying pip, which is slower."), flush=True)
-        run(*pip, "install", "--no-user", "pip", "-r", "requirements.txt", "-e.", env=env)
+    env = bundle_settings() if bundled else dict(os.environ)
+    print(_("Installing the course in {folder}. Later starts skip this.", folder=venv), flush=True)
+    stamp.unlink(missing_ok=True)
+    if not usable and Path(sys.prefix).resolve() != venv.resolve():
+        run(sys.executable, "-m", "venv", "--clear", "--without-pip", venv)
+    install(python, steps, env)
     # Python may read a .pth file in the locale's encoding. A relative path is ASCII, so is safe.
-    site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(VENV)}))
+    site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(venv)}))
     for link in site_packages.glob("*tool_calling_course.pth"):
         link.write_text(os.path.relpath(ROOT, site_packages) + "\n")
-    STAMP.write_text(wanted)
+    stamp.write_text(wanted)
 
 
 def main(arguments: list[str]) -> int:
@@ -108,19 +140,20 @@ def main(arguments: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ["COURSE_STARTED_IN"] = str(Path.cwd())  # For the paths among the arguments.
     os.chdir(ROOT)
-    with Path("start.py").open() as lock:  # A second start waits here for the first one's install.
-        if sys.platform != "win32":
-            import fcntl
-
-            with contextlib.suppress(OSError):  # Some network drives have no locks.
-                fcntl.flock(lock, fcntl.LOCK_EX)
-        set_up()
-    command = [str(PYTHON), "-m", "helpers.cli", *arguments]
+    set_up(
+        VENV,
+        steps=[["pip", "-r", "requirements.txt"], ["--no-deps", "-e."]],
+        sources=[ROOT / "requirements.txt", ROOT / "pyproject.toml"],
+        place=ascii([bytes(ROOT), bytes(Path(sys.base_prefix).resolve()), sys.version_info[:2]]),
+        bundled=TARGETS.exists(),
+    )
+    python = str(VENV / PYTHON)
+    command = [python, "-m", "helpers.cli", *arguments]
     if arguments[:1] == ["test"]:
         os.environ["COURSE_BACKEND"] = "simulator"
-        command = [str(PYTHON), "-m", "pytest", *arguments[1:]]
+        command = [python, "-m", "pytest", *arguments[1:]]
     if sys.platform != "win32":
-        os.execv(PYTHON, command)
+        os.execv(python, command)
     # Windows has no exec. Ctrl-C is for the child.
     signal.signal(signal.SIGINT, lambda *args: None)
     return subprocess.call(command)

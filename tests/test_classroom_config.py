@@ -119,6 +119,8 @@ def test_the_hubs_lock_fits_beside_the_courses_and_stays_out_of_it():
         b'Username,,\r\n"learner01",,\r\n,,\r\nlearner02,,\r\n',
         b"# Monday\nlearner01\nlearner02\n",
         "learner01\r\nlearner02\r\n".encode("utf-16"),
+        "名前\r\nlearner01\r\nlearner02\r\n".encode("cp932"),
+        "# José\nlearner01\nlearner02\n".encode("cp1252"),
         "名前\nｌｅａｒｎｅｒ０１\u3000\nlearner02\n".encode(),
     ],
 )

@@ -229,7 +229,7 @@ def test_a_failed_bundle_does_not_blame_the_network(project: Path) -> None:
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])
 def test_the_install_speaks_japanese(project: Path, encoding: str) -> None:
     (project / "data/ja/messages").mkdir(parents=True)
-    entry = '"Installing the course in .venv. Later starts skip this." = "準備中"'
+    entry = '"Installing the course in {folder}. Later starts skip this." = "準備中"'
     (project / "data/ja/messages/start.toml").write_text(entry, encoding="utf-8")
     output = start(project, "--lang", "ja", PYTHONIOENCODING=encoding)
     assert "準備中".encode(encoding, "backslashreplace").decode() in output

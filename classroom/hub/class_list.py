@@ -1,9 +1,9 @@
 """Read a class list: one login name a line, as an editor or a spreadsheet saves it."""
 
-import codecs
 import re
 import unicodedata
 
+from bs4.dammit import UnicodeDammit
 from layout import HubError
 
 NAME = re.compile(r"[a-z][a-z0-9._-]{0,31}")
@@ -13,8 +13,7 @@ PADDING = " \t\"',;\ufeff\u200b"  # A spreadsheet adds quotes and empty columns.
 
 def parse(saved: bytes) -> list[str]:
     """The names in order, in lower case as the hub reads them, and each only once."""
-    utf16 = saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = saved.decode("utf-16" if utf16 else "utf-8", errors="replace")
+    text = UnicodeDammit(saved, user_encodings=["utf-8", "cp932"]).unicode_markup or ""
     # NFKC turns the full-width letters of a Japanese keyboard into plain ones.
     lines = [line.strip(PADDING) for line in unicodedata.normalize("NFKC", text).splitlines()]
     rows = [(n, line) for n, line in enumerate(lines, 1) if line and not line.startswith("#")]

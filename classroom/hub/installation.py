@@ -1,15 +1,15 @@
 """Install the course, the hub and its proxy in the class's folder, when missing or out of date."""
 
-import hashlib
-import importlib.util
+import os
 import shutil
-import subprocess
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 from access import check_python
 from layout import COURSE, HERE, HubError, Layout
+
+sys.path.insert(0, str(COURSE))
+import start  # noqa: E402
 
 PROXY, PROXY_VERSION = "configurable-http-proxy", "5.3.0"
 LOCKS = (COURSE / "requirements.txt", HERE / "requirements.txt")
@@ -17,17 +17,25 @@ LOCKS = (COURSE / "requirements.txt", HERE / "requirements.txt")
 
 def install_course(layout: Layout) -> None:
     """The course goes in as a copy, so that learners need no access to the instructor's clone."""
-    stamp = layout.environment / "course-stamp"
-    wanted = _digest([*LOCKS, COURSE / "pyproject.toml", *_course_files()])
-    if not (layout.python.exists() and stamp.exists() and stamp.read_text() == wanted):
-        print(f"Installing in {layout.environment}. Later starts skip this.", flush=True)
-        stamp.unlink(missing_ok=True)
-        if not (layout.python.exists() and layout.python.with_name("pip").exists()):
-            _create_environment(layout)
-        _install(layout, *(f"--requirement={lock}" for lock in LOCKS))
-        _install(layout, "--no-deps", "--force-reinstall", str(COURSE))
-        stamp.write_text(wanted)
+    if not layout.python.exists():
+        check_python(Path(sys.executable).resolve())
+    os.environ["UV_LINK_MODE"] = "copy"  # Links into uv's cache would keep its private modes.
+    start.set_up(
+        layout.environment,
+        steps=[
+            ["pip", *(f"--requirement={lock}" for lock in LOCKS)],
+            ["--no-deps", "--force-reinstall", str(COURSE)],
+        ],
+        sources=[*LOCKS, COURSE / "pyproject.toml", *_course_files()],
+    )
     shutil.copyfile(HERE / "learner_server.py", layout.environment / "learner_server.py")
+
+
+def borrow_packages(layout: Layout) -> None:
+    """Let this bare Python import the class's packages. A class in session is not reinstalled."""
+    if not (layout.python.exists() and (layout.environment / start.STAMP).exists()):
+        install_course(layout)
+    sys.path.extend(map(str, layout.environment.glob("lib/*/site-packages")))
 
 
 def install_proxy(layout: Layout) -> Path:
@@ -44,31 +52,8 @@ def install_proxy(layout: Layout) -> Path:
             )
         quiet = ("--loglevel=error", "--no-audit", "--no-fund", "--no-update-notifier")
         package = f"{PROXY}@{PROXY_VERSION}"
-        _run("npm", "install", *quiet, "--ignore-scripts", f"--prefix={folder}", package)
+        start.run("npm", "install", *quiet, "--ignore-scripts", f"--prefix={folder}", package)
     return program
-
-
-def _create_environment(layout: Layout) -> None:
-    python = Path(sys.executable).resolve()
-    check_python(python)
-    if not importlib.util.find_spec("ensurepip"):
-        raise HubError("This Python lacks a part. On Debian or Ubuntu: apt install python3-venv")
-    _run(str(python), "-m", "venv", "--clear", str(layout.environment))
-
-
-def _install(layout: Layout, *packages: str) -> None:
-    if uv := shutil.which("uv"):
-        # Learners cannot write bytecode here, and links into uv's cache would keep its modes.
-        flags = ["--quiet", "--compile-bytecode", "--link-mode=copy", f"--python={layout.python}"]
-        if subprocess.call([uv, "pip", "install", *flags, *packages]) == 0:
-            return
-        print("uv could not do it. Trying pip, which is slower.", flush=True)
-    _run(str(layout.python), "-m", "pip", "install", "--quiet", "--no-user", *packages)
-
-
-def _run(*command: str) -> None:
-    if subprocess.call(command):
-        raise HubError("The install failed. Check the network and the disk, then start again.")
 
 
 def _course_files() -> list[Path]:
@@ -83,10 +68,3 @@ def _course_files() -> list[Path]:
             part.startswith((".", "__pycache__")) for part in path.relative_to(COURSE).parts
         )
     )
-
-
-def _digest(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        digest.update(bytes(path.relative_to(COURSE)) + path.read_bytes())
-    return digest.hexdigest()

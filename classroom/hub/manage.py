@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import subprocess
 import sys
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -11,7 +12,7 @@ if sys.platform != "linux" or sys.version_info < (3, 11):  # noqa: UP036
 
 import access
 import accounts
-import class_list
+import installation
 import launch
 from layout import HubError, Layout
 
@@ -34,6 +35,9 @@ def main(argv: list[str]) -> int:
     except (HubError, OSError) as error:
         print(error, file=sys.stderr)
         return 1
+    except subprocess.CalledProcessError:
+        print("The install failed. Check the network and the disk, then retry.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("\nStopped. Run this again to finish.", file=sys.stderr)
         return 130
@@ -41,7 +45,11 @@ def main(argv: list[str]) -> int:
 
 
 def _add(layout: Layout, path: Path) -> None:
-    names = class_list.parse(path.read_bytes())
+    saved = path.read_bytes()
+    installation.borrow_packages(layout)
+    import class_list  # It needs one of them.
+
+    names = class_list.parse(saved)
     new = accounts.add(layout, names)
     print(f"Added: {len(new)}. Already in the class, and unchanged: {len(names) - len(new)}.")
     if new:

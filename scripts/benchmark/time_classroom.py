@@ -17,8 +17,6 @@ from timing import duration, heading, row
 
 from helpers.cli import lessons
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "classroom" / "hub"))
-
 LEARNERS = 30
 LESSONS = ("03", "10")  # A usual one, and the heaviest, which starts a second Python.
 

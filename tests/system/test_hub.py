@@ -18,12 +18,13 @@ if sys.platform != "linux" or os.geteuid() != 0:
     assert not os.environ.get("REQUIRE_REFERENCE"), "CI must run the hub's tests, as root"
     pytest.skip("the class server needs root on Linux", allow_module_level=True)
 
-sys.path.insert(0, str(ROOT / "classroom" / "hub"))
+sys.path.extend([str(ROOT / "classroom" / "hub"), str(ROOT / "scripts" / "benchmark")])
 import accounts
 from trial import PYTHON, processes, trial_class
 from trial_learner import Learner, submit_login
 
 INSTRUCTORS_KEY = "sk-the-instructors-own"
+RELEASE = "e9eb79f"
 FIRST = "00_start_here.ipynb"
 
 
@@ -38,9 +39,13 @@ def trial():
 
 
 @pytest.fixture(scope="module")
-def other_class():
-    """A real account with a known password, which is not in our class."""
-    with trial_class(1) as other:
+def other_class(tmp_path_factory):
+    """A real account which is not in our class. The first release makes it, with no install."""
+    released = tmp_path_factory.mktemp("released")
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=released, check=True)
+    with trial_class(1, released) as other:
+        other.check_out(ROOT)
         yield other
 
 

@@ -8,25 +8,28 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import accounts
 import httpx
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "classroom" / "hub"))
+import accounts
 from layout import COURSE, SYSTEM_PATH, Layout
 
 PYTHON = os.environ.get("HUB_PYTHON", "/usr/bin/python3")  # Learners must be able to run it.
 FOLDERS = ("classroom/hub", "data", "helpers", "notebooks")
-FILES = ("LICENSE", "README.md", "pyproject.toml", "requirements.txt")
+FILES = ("LICENSE", "README.md", "pyproject.toml", "requirements.txt", "start.py")
 
 
 class Trial:
-    def __init__(self, scratch: Path, size: int) -> None:
+    def __init__(self, scratch: Path, size: int, course: Path) -> None:
         self.scratch, self.layout = scratch, Layout(scratch / "class")
         self.log, self.clone = scratch / "hub.log", scratch / "clone"
-        _copy_course(self.clone)
+        self.check_out(course)
         suffix = secrets.token_hex(3)  # The machine may have a real learner01.
         self.names = [f"learner{n:02}-{suffix}" for n in range(1, size + 1)]
         with contextlib.ExitStack() as stack:
@@ -34,6 +37,16 @@ class Trial:
             self.ports = [str(probe.getsockname()[1]) for probe in probes]
         self.url = ""
         self.hub: subprocess.Popen[bytes] | None = None
+
+    def check_out(self, course: Path) -> None:
+        """A copy that is closed to learners, has no .env, and does not change during the trial."""
+        shutil.rmtree(self.clone, ignore_errors=True)
+        self.clone.mkdir(mode=0o700)
+        unwanted = shutil.ignore_patterns(".*", "*.pyc")
+        for name in FOLDERS:
+            shutil.copytree(course / name, self.clone / name, ignore=unwanted)
+        for name in FILES:
+            shutil.copy(course / name, self.clone)
 
     def command(self, *arguments: str) -> list[str]:
         manage = self.clone / "classroom" / "hub" / "manage.py"
@@ -99,15 +112,6 @@ def _scratch_space() -> str:
     return "/tmp"
 
 
-def _copy_course(clone: Path) -> None:
-    """A copy that is closed to learners, has no .env, and does not change during the trial."""
-    clone.mkdir(mode=0o700)
-    for name in FOLDERS:
-        shutil.copytree(COURSE / name, clone / name, ignore=shutil.ignore_patterns(".*", "*.pyc"))
-    for name in FILES:
-        shutil.copy(COURSE / name, clone)
-
-
 def processes(uids: list[int]) -> list[list[int]]:
     """The live processes of each account."""
     found: dict[int, list[int]] = {uid: [] for uid in uids}
@@ -123,11 +127,11 @@ def processes(uids: list[int]) -> list[list[int]]:
 
 
 @contextlib.contextmanager
-def trial_class(size: int) -> Iterator[Trial]:
+def trial_class(size: int, course: Path = COURSE) -> Iterator[Trial]:
     """`size` learners with accounts. The hub is not yet started."""
     with tempfile.TemporaryDirectory(prefix="class-", dir=_scratch_space()) as scratch:
         Path(scratch).chmod(0o755)
-        trial = Trial(Path(scratch), size)
+        trial = Trial(Path(scratch), size, course)
         with contextlib.ExitStack() as stack:
             stack.callback(trial.remove_accounts)
             stack.callback(trial.stop)
