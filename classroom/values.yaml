@@ -5,21 +5,45 @@ hub:
   config:
     JupyterHub:
       authenticator_class: github # The chart's default accepts any name and password.
+      subdomain_host: https://class.example.org # yours. Each learner is at a name below it.
+      cookie_host_prefix_enabled: true # Or one learner's host could plant a cookie on the others.
     Authenticator:
       allow_all: false
       allow_existing_users: false # So that taking a name off the list takes its access away.
       allowed_users: [] # yours: GitHub user names. While it is empty, nobody gets in.
     GitHubOAuthenticator:
       client_id: "" # yours
-      client_secret: "" # yours
       oauth_callback_url: https://class.example.org/hub/oauth_callback # yours
+  extraEnv:
+    GITHUB_CLIENT_SECRET: # From a Secret, so that no values file holds it.
+      valueFrom:
+        secretKeyRef: { name: course-github, key: client-secret }
+  extraConfig:
+    # It runs in the hub's pod, after your file has been merged over this one.
+    refuse-an-unsafe-hub: |
+      from z2jh import get_config
+
+      site = get_config("hub.config.JupyterHub.subdomain_host") or ""
+      callback = get_config("hub.config.GitHubOAuthenticator.oauth_callback_url") or ""
+      if not site.startswith("https://") or callback != f"{site}/hub/oauth_callback":
+          raise SystemExit(
+              "Set hub.config.JupyterHub.subdomain_host to https://YOUR-HOST, "
+              "and oauth_callback_url to https://YOUR-HOST/hub/oauth_callback."
+          )
+      if not get_config("proxy.https.enabled") or get_config("proxy.https.type") == "letsencrypt":
+          raise SystemExit(
+              "Set proxy.https.enabled to true and proxy.https.type to secret, and put a "
+              "certificate for YOUR-HOST and *.YOUR-HOST in that Secret."
+          )
+      if not get_config("singleuser.memory.limit"):
+          raise SystemExit("Set singleuser.memory.limit, such as to 2G.")
 
 proxy:
   https:
     enabled: true
-    hosts: [class.example.org] # yours
-    letsencrypt:
-      contactEmail: instructor@example.org # yours
+    type: secret # The chart's own Let's Encrypt set-up cannot get a wildcard certificate.
+    secret:
+      name: course-tls
 
 singleuser:
   image:

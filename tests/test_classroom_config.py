@@ -1,9 +1,10 @@
-"""The class server's inputs, and the set-ups that no cluster or container engine runs here."""
+"""The class server's set-ups that no cluster or container engine runs here."""
 
 import json
 import re
 import shlex
 import sys
+from types import SimpleNamespace
 
 import jsonschema
 import pytest
@@ -11,12 +12,7 @@ import yaml
 from support import REFERENCE, ROOT, need_reference
 
 HUB = ROOT / "classroom" / "hub"
-sys.path.insert(0, str(HUB))
-import class_list  # noqa: E402
-from layout import HubError  # noqa: E402
-
 DOCKERFILE = (ROOT / "classroom" / "Dockerfile").read_text()
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the class server is for Linux")
 
 
 def load(path):
@@ -76,6 +72,48 @@ def test_the_values_let_nobody_in_until_the_instructor_lists_them(values):
     assert values["proxy"]["https"]["enabled"]
 
 
+def test_the_values_give_each_learner_an_origin_and_a_limit_and_hold_no_secret(values):
+    hub = values["hub"]["config"]["JupyterHub"]
+    assert hub["subdomain_host"] == "https://class.example.org"
+    assert hub["cookie_host_prefix_enabled"]
+    assert values["singleuser"]["memory"]["limit"] == "2G"
+    assert "client_secret" not in values["hub"]["config"]["GitHubOAuthenticator"]
+    assert "secretKeyRef" in values["hub"]["extraEnv"]["GITHUB_CLIENT_SECRET"]["valueFrom"]
+
+
+def hub_config(section, **settings):
+    return {"hub": {"config": {section: settings}}}
+
+
+@pytest.mark.parametrize(
+    ("mine", "advice"),
+    [
+        (hub_config("JupyterHub", subdomain_host=None), "subdomain_host"),
+        (hub_config("JupyterHub", subdomain_host="http://class.example.org"), "subdomain_host"),
+        (hub_config("GitHubOAuthenticator", oauth_callback_url="https://a.test"), "subdomain_host"),
+        ({"proxy": {"https": {"enabled": False}}}, "proxy.https.enabled"),
+        ({"proxy": {"https": {"type": "letsencrypt"}}}, "proxy.https.type"),
+        ({"singleuser": {"memory": {"limit": None}}}, "singleuser.memory.limit"),
+    ],
+    ids=str,
+)
+def test_the_charts_hub_stops_when_an_override_makes_it_unsafe(values, monkeypatch, mine, advice):
+    def start(values):
+        def get_config(path):
+            *parents, last = path.split(".")
+            section = values
+            for parent in parents:
+                section = section[parent]
+            return section.get(last)
+
+        monkeypatch.setitem(sys.modules, "z2jh", SimpleNamespace(get_config=get_config))
+        exec(values["hub"]["extraConfig"]["refuse-an-unsafe-hub"], {})
+
+    start(values)
+    with pytest.raises(SystemExit, match=advice):
+        start(merged(values, mine))
+
+
 def test_the_values_and_the_image_agree(values):
     server = values["singleuser"]
     assert f"\nCMD {json.dumps(server['cmd'])}\n" in DOCKERFILE
@@ -108,65 +146,3 @@ def test_the_hubs_lock_fits_beside_the_courses_and_stays_out_of_it():
     assert "jupyterhub" in dict(hub) and "jupyterhub" not in names
     differing = {name for name, _ in hub - course} & names
     assert not differing, "run the command at the top of classroom/hub/requirements.txt"
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        b"learner01\nlearner02",
-        b"\xef\xbb\xbflearner01\r\n\r\n  learner02 \r\nLEARNER01\r\n\r\n",
-        b"learner01\rlearner02\r",
-        b'Username,,\r\n"learner01",,\r\n,,\r\nlearner02,,\r\n',
-        b"# Monday\nlearner01\nlearner02\n",
-        "learner01\r\nlearner02\r\n".encode("utf-16"),
-        "名前\r\nlearner01\r\nlearner02\r\n".encode("cp932"),
-        "# José\nlearner01\nlearner02\n".encode("cp1252"),
-        "名前\nｌｅａｒｎｅｒ０１\u3000\nlearner02\n".encode(),
-    ],
-)
-def test_a_class_list_as_people_save_it(saved):
-    assert class_list.parse(saved) == ["learner01", "learner02"]
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "learner 02",
-        "learner,02",
-        "2learner",
-        "-o",
-        "../x",
-        "a:b",
-        "a@example.org",
-        "学生",
-        "x" * 33,
-    ],
-)
-def test_a_bad_name_is_shown_with_its_line(name):
-    with pytest.raises(HubError, match=re.escape(f"line 3: {name!r}")):
-        class_list.parse(f"learner01\n\n{name}\n".encode())
-
-
-@pytest.mark.parametrize("saved", [b"", b"\xef\xbb\xbf\r\n", b"name\n", b"PK\x03\x04\xff\0"])
-def test_an_empty_list_or_a_workbook_is_refused(saved):
-    with pytest.raises(HubError, match="one (name )?a line"):
-        class_list.parse(saved)
-
-
-@linux_only
-@pytest.mark.parametrize(
-    ("flags", "url"),
-    [
-        ("", "http://127.0.0.1:8000"),
-        ("--cert c --key k --port 443", "https://0.0.0.0:443"),
-        ("--cert c --key k --ip 127.0.0.1", "https://127.0.0.1:8000"),
-        ("--ip 0.0.0.0", "http://0.0.0.0:8000"),
-    ],
-)
-def test_the_hub_is_on_loopback_unless_told_otherwise(flags, url):
-    import launch
-    import manage
-
-    arguments = vars(manage.parser().parse_args(["start", *flags.split()]))
-    del arguments["command"], arguments["folder"]
-    assert launch.Options(**arguments).url == url

@@ -1,7 +1,6 @@
 """The learners' system accounts. Nothing here changes an account that it did not make."""
 
 import contextlib
-import csv
 import grp
 import os
 import pwd
@@ -24,7 +23,10 @@ def members(layout: Layout) -> list[str]:
 
 
 def add(layout: Layout, names: list[str]) -> list[str]:
-    """Make the accounts that the class lacks, and return their names. One clash stops them all."""
+    """Make the accounts that the class lacks, and return their names. One clash stops them all.
+
+    Each password is printed as soon as it is made, so an interruption loses none.
+    """
     present = members(layout)
     new = [name for name in names if name not in present]
     if clashes := [f"  {name}: {why}" for name in new if (why := _clash(layout, name))]:
@@ -41,7 +43,7 @@ def add(layout: Layout, names: list[str]) -> list[str]:
         )
         try:
             home.chmod(0o700)
-            set_password(layout, name)
+            print(f"{name},{set_password(layout, name)}", flush=True)
         except BaseException:
             _run("userdel", "--remove", name)  # Or the next run would skip a half-made account.
             raise
@@ -49,25 +51,12 @@ def add(layout: Layout, names: list[str]) -> list[str]:
 
 
 def set_password(layout: Layout, name: str) -> str:
-    """Give a learner a new password, and note it in the file that only root can read."""
+    """Give a learner a new password, and return it. The system keeps only its hash."""
     if name not in members(layout):
         raise HubError(f"{name!r} is not a learner in this class, so nothing was changed.")
     password = "-".join("".join(secrets.choice(ALPHABET) for _ in range(4)) for _ in range(3))
     _run("chpasswd", typed=f"{name}:{password}\n")  # An argument would show in `ps`.
-    noted = noted_passwords(layout) | {name: password}
-    draft = layout.passwords.with_suffix(".tmp")
-    draft.touch(mode=0o600)
-    with draft.open("w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([("name", "password"), *noted.items()])
-    draft.replace(layout.passwords)
     return password
-
-
-def noted_passwords(layout: Layout) -> dict[str, str]:
-    if not layout.passwords.exists():
-        return {}
-    rows = list(csv.reader(layout.passwords.read_text().splitlines()))
-    return {row[0]: row[1] for row in rows[1:] if len(row) > 1}
 
 
 def _clash(layout: Layout, name: str) -> str | None:

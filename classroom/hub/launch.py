@@ -5,9 +5,7 @@ import json
 import os
 import shutil
 import socket
-import ssl
 from dataclasses import dataclass
-from ipaddress import IPv4Address
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,38 +13,32 @@ import access
 import accounts
 import installation
 from layout import COURSE, HERE, SYSTEM_PATH, HubError, Layout
+from memory import MemoryGroups
+from network import Site
 
 
 @dataclass(frozen=True)
-class Options:
-    ip: IPv4Address | None
-    port: int
+class Options(Site):
     internal_ports: list[int]
-    cert: Path | None
-    key: Path | None
+    memory: int
     lang: str
     idle_minutes: int
-
-    @property
-    def address(self) -> IPv4Address:
-        """Passwords cross the network only under TLS, unless the instructor says otherwise."""
-        return self.ip or IPv4Address("0.0.0.0" if self.cert else "127.0.0.1")
-
-    @property
-    def url(self) -> str:
-        return f"{'https' if self.cert else 'http'}://{self.address}:{self.port}"
 
 
 def start(layout: Layout, options: Options) -> NoReturn:
     _check_edition(options.lang)
-    _check_certificate(options)
+    options.check()
+    _check_no_password_list(layout, options)
     _lock(layout)
     _check_ports(layout, options)
     access.check_keys(layout)
+    memory_limit = _memory_limit(layout, options)
     installation.install_course(layout)
     access.check_environment(layout)
     settings = {
-        "url": options.url,
+        "bind_url": options.bind_url,
+        "subdomain_host": options.url if options.domain else "",
+        "memory_limit": memory_limit,
         "internal_ports": options.internal_ports,
         "cert": str(options.cert or ""),
         "key": str(options.key or ""),
@@ -55,8 +47,6 @@ def start(layout: Layout, options: Options) -> NoReturn:
         "group": layout.group,
         "proxy": str(installation.install_proxy(layout)),
     }
-    if not options.cert and not options.address.is_loopback:
-        print("Warning: with no certificate, others on this network can read passwords and keys.")
     count = len(accounts.members(layout))
     print(f"Starting at {options.url}. Learners: {count}. Ctrl-C stops it.", flush=True)
 
@@ -78,18 +68,28 @@ def _check_edition(language: str) -> None:
         raise HubError(f"There are no lessons in {folder}. Get the course again.")
 
 
-def _check_certificate(options: Options) -> None:
-    if bool(options.cert) != bool(options.key):
-        raise HubError("Give --cert and --key together.")
-    if options.cert:
-        try:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(options.cert, options.key, password="")
-        except OSError as error:
-            raise HubError(
-                f"{options.cert} and {options.key} are not a PEM certificate and its key with no "
-                f"passphrase: {error}"
-            ) from None
+def _check_no_password_list(layout: Layout, options: Options) -> None:
+    """It may be the only copy of passwords not yet handed out, so it is not ours to delete."""
+    if lists := " ".join(map(str, layout.state.glob("passwords.*"))):
+        advice = (
+            "A file holds passwords in clear, and the hub opens to no network while it does. "
+            f"Hand them out, then delete it. They will still work: sudo rm {lists}"
+        )
+        if not options.address.is_loopback:
+            raise HubError(advice)
+        print(advice)
+
+
+def _memory_limit(layout: Layout, options: Options) -> int | None:
+    """A class must have one. Someone who tries the hub out on loopback can do without."""
+    try:
+        MemoryGroups(layout.group).check(options.memory)
+    except HubError as error:
+        if options.domain:
+            raise
+        print(f"There is no memory limit, so this hub cannot open to a network. {error}")
+        return None
+    return options.memory
 
 
 def _lock(layout: Layout) -> None:

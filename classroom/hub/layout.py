@@ -35,10 +35,6 @@ class Layout:
         return self.folder / "state"
 
     @property
-    def passwords(self) -> Path:
-        return self.state / "passwords.csv"
-
-    @property
     def group(self) -> str:
         """The allow-list. It is named after the folder, so it is never a group with other uses."""
         return "course-" + hashlib.sha256(bytes(self.folder)).hexdigest()[:8]

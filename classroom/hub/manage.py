@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from ipaddress import IPv4Address
@@ -53,7 +54,7 @@ def _add(layout: Layout, path: Path) -> None:
     new = accounts.add(layout, names)
     print(f"Added: {len(new)}. Already in the class, and unchanged: {len(names) - len(new)}.")
     if new:
-        print(f"To see the passwords: sudo cat {layout.passwords}")
+        print("Hand these passwords out now. They are stored nowhere, and `password` replaces one.")
 
 
 def _absolute(text: str) -> Path:
@@ -64,6 +65,20 @@ def _minutes(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError("give a whole number of minutes, or 0 for never")
     return int(text)
+
+
+def _size(text: str) -> int:
+    if found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([MG])(?:I?B?)", text.upper()):
+        size = int(float(found[1]) * {"M": 2**20, "G": 2**30}[found[2]])
+        if size >= 256 * 2**20:  # JupyterLab and one kernel need this much.
+            return size
+    raise argparse.ArgumentTypeError("give a size of at least 256M, such as 512M or 2G")
+
+
+def _domain(text: str) -> str:
+    if not re.fullmatch(r"([a-z0-9-]{1,63}\.)+[a-z][a-z0-9-]{0,62}", text.lower()):
+        raise argparse.ArgumentTypeError("give a host name alone, such as class.example.org")
+    return text.lower()
 
 
 def parser() -> argparse.ArgumentParser:
@@ -77,13 +92,14 @@ def parser() -> argparse.ArgumentParser:
     main_parser = argparse.ArgumentParser(description=__doc__)
     commands = main_parser.add_subparsers(dest="command", required=True)
     add = commands.add_parser("add", parents=[shared], help="make accounts from a class list")
-    add.add_argument("list", type=Path, help="a file with one login name a line")
+    add.add_argument("list", type=Path, help="one login name a line, or a CSV file with headings")
     password = commands.add_parser("password", parents=[shared], help="replace a lost password")
     password.add_argument("name")
 
     start = commands.add_parser("start", parents=[shared], help="install and run the server")
     start.add_argument("--lang", type=str.lower, choices=("en", "ja"), default="en")
-    start.add_argument("--cert", type=_absolute, help="a PEM certificate, to serve HTTPS")
+    start.add_argument("--domain", type=_domain, help="the hub's name: learners are at NAME.DOMAIN")
+    start.add_argument("--cert", type=_absolute, help="a PEM certificate for DOMAIN and *.DOMAIN")
     start.add_argument("--key", type=_absolute, help="the certificate's key")
     start.add_argument(
         "--ip", type=IPv4Address, help="default: 127.0.0.1, or every address with --cert"
@@ -96,6 +112,12 @@ def parser() -> argparse.ArgumentParser:
         default=[8081, 8001],
         metavar=("HUB", "PROXY"),
         help="two more ports, on loopback only (default: 8081 8001)",
+    )
+    start.add_argument(
+        "--memory",
+        type=_size,
+        default="2G",
+        help="for all of one learner's processes together (default: %(default)s)",
     )
     start.add_argument(
         "--idle-minutes",

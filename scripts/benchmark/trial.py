@@ -3,10 +3,12 @@
 import contextlib
 import os
 import pwd
+import re
 import secrets
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -18,11 +20,28 @@ import httpx
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "classroom" / "hub"))
 import accounts
+from certificate import make_certificate
 from layout import COURSE, SYSTEM_PATH, Layout
+from memory import MemoryGroups
 
 PYTHON = os.environ.get("HUB_PYTHON", "/usr/bin/python3")  # Learners must be able to run it.
 FOLDERS = ("classroom/hub", "data", "helpers", "notebooks")
 FILES = ("LICENSE", "README.md", "pyproject.toml", "requirements.txt", "start.py")
+DOMAIN = "class.localhost"
+
+
+class Loopback(httpx.HTTPTransport):
+    """Every host name leads to this machine, as one under .localhost does in a browser."""
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        local = httpx.Request(
+            request.method,
+            request.url.copy_with(host="127.0.0.1"),
+            headers=request.headers,
+            stream=request.stream,
+            extensions={**request.extensions, "sni_hostname": request.url.host},
+        )
+        return super().handle_request(local)
 
 
 class Trial:
@@ -36,6 +55,8 @@ class Trial:
             probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
             self.ports = [str(probe.getsockname()[1]) for probe in probes]
         self.url = ""
+        self.passwords: dict[str, str] = {}
+        self.trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self.hub: subprocess.Popen[bytes] | None = None
 
     def check_out(self, course: Path) -> None:
@@ -64,13 +85,19 @@ class Trial:
     def add(self, saved: bytes) -> subprocess.CompletedProcess[str]:
         (self.scratch / "class.txt").write_bytes(saved)
         command = self.command("add", str(self.scratch / "class.txt"))
-        return subprocess.run(command, capture_output=True, text=True)
+        added = subprocess.run(command, capture_output=True, text=True)
+        self.passwords.update(re.findall(r"^(learner\S+),(\S+)$", added.stdout, re.MULTILINE))
+        return added
 
-    def password(self, name: str) -> str:
-        return accounts.noted_passwords(self.layout)[name]
+    def domain_flags(self) -> list[str]:
+        """The flags of a hub that is open to a class, with a certificate that our clients trust."""
+        cert, key = make_certificate(self.layout.state, DOMAIN, f"*.{DOMAIN}")
+        self.trust.load_verify_locations(cert)
+        return ["--domain", DOMAIN, "--cert", str(cert), "--key", str(key)]
 
     def start(self, *flags: str, **environment: str) -> None:
-        self.url = f"{'https' if '--cert' in flags else 'http'}://127.0.0.1:{self.ports[0]}"
+        host = f"https://{DOMAIN}" if "--domain" in flags else "http://127.0.0.1"
+        self.url = f"{host}:{self.ports[0]}"
         with self.log.open("wb") as log:
             self.hub = subprocess.Popen(
                 self.command("start", *flags), stdout=log, stderr=log, env=os.environ | environment
@@ -87,7 +114,13 @@ class Trial:
             self.hub.wait(120)
 
     def client(self) -> httpx.Client:
-        return httpx.Client(base_url=self.url, follow_redirects=True, trust_env=False, timeout=300)
+        return httpx.Client(
+            base_url=self.url,
+            transport=Loopback(self.trust),
+            follow_redirects=True,
+            trust_env=False,
+            timeout=300,
+        )
 
     def remove_accounts(self) -> None:
         for name in accounts.members(self.layout):
@@ -101,6 +134,7 @@ class Trial:
                         shutil.rmtree(left)
             subprocess.run(["userdel", "--force", name], check=True, env={"PATH": SYSTEM_PATH})
         subprocess.run(["groupdel", self.layout.group], env={"PATH": SYSTEM_PATH})
+        MemoryGroups(self.layout.group).remove()
 
 
 def _scratch_space() -> str:

@@ -1,6 +1,7 @@
 """A learner in a trial class, who makes the requests that a browser would."""
 
 import json
+import socket
 import time
 import uuid
 from collections.abc import Iterable
@@ -21,7 +22,7 @@ class Learner:
     def __init__(self, trial: Trial, name: str) -> None:
         """Log in, and wait for the learner's own server."""
         self.client, self.base = trial.client(), f"/user/{name}/"
-        if (status := submit_login(self.client, name, trial.password(name)).status_code) != 302:
+        if (status := submit_login(self.client, name, trial.passwords[name]).status_code) != 302:
             raise RuntimeError(f"{name} could not log in: HTTP {status}")
         page, deadline = self.client.get("/hub/spawn"), time.monotonic() + 300
         while not page.url.path.startswith(self.base):
@@ -29,23 +30,27 @@ class Learner:
                 raise RuntimeError(f"{name} got no server: HTTP {page.status_code} at {page.url}")
             time.sleep(1)
             page = self.client.get(f"/hub/spawn-pending/{name}")
-        self.landed_at = page.raise_for_status().url.path
+        self.landed_at, self.trust = page.raise_for_status().url, trial.trust
 
     def api(self, method: str, path: str, body: object = None) -> Any:
+        url = self.landed_at.join(f"{self.base}api/{path}")
         headers = {"X-XSRFToken": self._cookies()["_xsrf"]}
-        reply = self.client.request(method, f"{self.base}api/{path}", json=body, headers=headers)
-        return reply.raise_for_status().content and reply.json()
+        reply = self.client.request(method, url, json=body, headers=headers)
+        return reply.json() if reply.raise_for_status().content else None
 
     def start_kernel(self) -> str:
         return str(self.api("POST", "kernels", {"name": "python3", "path": ""})["id"])
 
     def run(self, kernel: str, sources: Iterable[str]) -> str:
         """Run cells in turn and return what they printed. An error in a cell is raised."""
-        origin = str(self.client.base_url).rstrip("/")
+        url = self.landed_at.join(f"{self.base}api/kernels/{kernel}/channels")
+        connection = socket.create_connection(("127.0.0.1", url.port), timeout=300)
+        if url.scheme == "https":
+            connection = self.trust.wrap_socket(connection, server_hostname=url.host)
         channel = websocket.create_connection(
-            f"ws{origin.removeprefix('http')}{self.base}api/kernels/{kernel}/channels",
+            str(url).replace("http", "ws", 1),
             cookie="; ".join(f"{name}={value}" for name, value in self._cookies().items()),
-            http_no_proxy=["127.0.0.1"],
+            socket=connection,
             timeout=300,
         )
         try:
@@ -54,8 +59,11 @@ class Learner:
             channel.close()
 
     def _cookies(self) -> dict[str, str]:
-        jar = self.client.cookies.jar
-        return {cookie.name: cookie.value or "" for cookie in jar if cookie.path == self.base}
+        return {
+            cookie.name: cookie.value or ""
+            for cookie in self.client.cookies.jar
+            if cookie.domain == self.landed_at.host and self.base.startswith(cookie.path)
+        }
 
 
 def _execute(channel: websocket.WebSocket, source: str) -> str:
@@ -77,7 +85,8 @@ def _execute(channel: websocket.WebSocket, source: str) -> str:
             continue
         if kind == "execute_reply" and said["status"] != "ok":
             raise RuntimeError(f"{said.get('ename')}: {said.get('evalue')}\nin:\n{source}")
-        printed += said["text"] if kind == "stream" else ""
+        if kind == "stream":
+            printed += said["text"]
         replied |= kind == "execute_reply"
         idle |= said.get("execution_state") == "idle"
     return printed

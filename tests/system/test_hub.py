@@ -1,7 +1,9 @@
 """The class server for real: system accounts, PAM, the proxy and Chromium, all on loopback."""
 
+import csv
 import os
-import ssl
+import re
+import shutil
 import stat
 import subprocess
 import sys
@@ -9,7 +11,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import pytest
 from browser import chromium, expect
 from support import ROOT
@@ -20,7 +21,8 @@ if sys.platform != "linux" or os.geteuid() != 0:
 
 sys.path.extend([str(ROOT / "classroom" / "hub"), str(ROOT / "scripts" / "benchmark")])
 import accounts
-from trial import PYTHON, processes, trial_class
+from memory import MemoryGroups
+from trial import DOMAIN, PYTHON, processes, trial_class
 from trial_learner import Learner, submit_login
 
 INSTRUCTORS_KEY = "sk-the-instructors-own"
@@ -34,17 +36,25 @@ def trial():
         above_the_homes = trial.layout.folder / ".env"
         above_the_homes.touch(mode=0o600)
         above_the_homes.write_text(f"COURSE_BACKEND=local\nCOURSE_API_KEY={INSTRUCTORS_KEY}\n")
-        trial.start(OPENAI_API_KEY=INSTRUCTORS_KEY, COURSE_API_KEY=INSTRUCTORS_KEY)
+        keys = {"OPENAI_API_KEY": INSTRUCTORS_KEY, "COURSE_API_KEY": INSTRUCTORS_KEY}
+        trial.start(*trial.domain_flags(), "--memory=700M", **keys)
         yield trial
 
 
 @pytest.fixture(scope="module")
-def other_class(tmp_path_factory):
-    """A real account which is not in our class. The first release makes it, with no install."""
+def released(tmp_path_factory):
     released = tmp_path_factory.mktemp("released")
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
     subprocess.run(["tar", "-x"], input=archive, cwd=released, check=True)
+    return released
+
+
+@pytest.fixture(scope="module")
+def other_class(released):
+    """A real account which is not in our class. The first release makes it, with no install."""
     with trial_class(1, released) as other:
+        noted = (other.layout.state / "passwords.csv").read_text().splitlines()
+        other.passwords.update(csv.reader(noted[1:]))
         other.check_out(ROOT)
         yield other
 
@@ -60,18 +70,28 @@ def shadow(name):
 def test_a_learner_logs_in_lands_in_lesson_00_and_runs_a_cell(trial):
     name = trial.names[0]
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1200, "height": 2000})
+        page = browser.new_page(viewport={"width": 1200, "height": 2000}, ignore_https_errors=True)
         page.goto(trial.url)
         page.get_by_label("Username").fill(name)
-        page.get_by_label("Password").fill(trial.password(name))
+        page.get_by_label("Password").fill(trial.passwords[name])
         page.get_by_role("button", name="Sign in").click()
-        page.wait_for_url(f"**/user/{name}/lab/tree/{FIRST}*", timeout=60_000)
+        page.wait_for_url(
+            f"https://{name}.{DOMAIN}:*/user/{name}/lab/tree/{FIRST}*", timeout=60_000
+        )
         expect(page.get_by_role("button", name="| Idle")).to_be_visible()
         editor = page.locator(".jp-CodeCell .cm-content").first
         editor.click()
         editor.press("Shift+Enter")
         expect(page.locator(".jp-OutputArea").first).to_contain_text("Simulator")
         expect(page.get_by_text("Jupyter news")).to_have_count(0)
+
+        # The hub's cookie is in this browser, and a page that the learner serves cannot use it.
+        read = "url => fetch(url, {credentials: 'include'}).then(r => r.status, () => 'blocked')"
+        assert page.evaluate(read, f"/user/{name}/api") == 200
+        assert page.evaluate(read, f"{trial.url}/hub/home") == "blocked"
+        cookies = {cookie["name"]: cookie["domain"] for cookie in page.context.cookies()}
+        assert cookies["__Host-jupyterhub-hub-login"] == DOMAIN
+        assert cookies[f"__Host-jupyterhub-user-{name}"] == f"{name}.{DOMAIN}"
 
 
 def test_nobody_else_gets_in(trial, other_class):
@@ -80,14 +100,15 @@ def test_nobody_else_gets_in(trial, other_class):
     attempts = [
         (first, "not-the-password"),
         (first, ""),
-        (first, trial.password(second)),
-        (f"{first}-unknown", trial.password(first)),
-        (outsider, other_class.password(outsider)),
+        (first, trial.passwords[second]),
+        (f"{first}-unknown", trial.passwords[first]),
+        (outsider, other_class.passwords[outsider]),
     ]
     with ThreadPoolExecutor(len(attempts)) as pool:  # PAM waits after each refusal.
         replies = pool.map(lambda each: submit_login(trial.client(), *each), attempts)
     assert [reply.status_code for reply in replies] == [403] * len(attempts)
-    assert trial.client().get(f"/user/{first}/api/contents").status_code == 403
+    own_host = trial.url.replace("//", f"//{first}.")
+    assert trial.client().get(f"{own_host}/user/{first}/api/contents").status_code == 403
 
 
 def test_one_learner_cannot_reach_anothers_files_key_kernel_or_server(trial):
@@ -106,7 +127,11 @@ def test_one_learner_cannot_reach_anothers_files_key_kernel_or_server(trial):
     ).split()
     assert transport == "ipc" and Path(socket).is_absolute() and Path(socket).is_socket()
 
-    private = [home / "workspace" / FIRST, home / "workspace" / ".env", trial.layout.passwords]
+    private = [
+        home / "workspace" / FIRST,
+        home / "workspace" / ".env",
+        trial.layout.state / "key.pem",
+    ]
     assert all(path.is_file() for path in private)
     kernel = neighbour.start_kernel()
     attempts = [f"open({str(path)!r})" for path in private]
@@ -115,7 +140,45 @@ def test_one_learner_cannot_reach_anothers_files_key_kernel_or_server(trial):
         with pytest.raises(RuntimeError, match="^PermissionError"):
             neighbour.run(kernel, [source])
     for path in ("lab", "api/contents", f"files/{FIRST}"):
-        assert neighbour.client.get(owner.base + path).status_code in (403, 404), path
+        url = owner.landed_at.join(owner.base + path)
+        assert neighbour.client.get(url).status_code in (403, 404), path
+
+
+def test_each_learner_is_served_from_their_own_origin_alone(trial):
+    learners = [Learner(trial, name) for name in trial.names]
+    assert [each.landed_at.host for each in learners] == [f"{n}.{DOMAIN}" for n in trial.names]
+    first, second = learners
+    reply = first.client.get(f"{trial.url}{first.base}lab")
+    assert (reply.status_code, reply.url.host) == (200, first.landed_at.host)
+    reply = first.client.get(second.landed_at.join(f"{first.base}lab"))
+    assert reply.url.host != second.landed_at.host
+
+
+def test_the_memory_limit_holds_for_all_of_a_learners_processes_together(trial):
+    greedy, neighbour = (Learner(trial, name) for name in trial.names)
+    theirs = neighbour.start_kernel()
+    neighbour.run(theirs, ["held = b'x' * 200 * 2**20"])
+    hold_four_times_250_mib = """
+import subprocess, sys
+from subprocess import PIPE
+hold = [sys.executable, "-c", "held = b'x' * 250 * 2**20; print(flush=True); input()"]
+children = []
+for _ in range(4):
+    children.append(subprocess.Popen(hold, stdin=PIPE, stdout=PIPE, start_new_session=True))
+    children[-1].stdout.readline()
+for child in children:
+    child.communicate(b"\\n")
+    print(child.returncode)
+"""
+    kernel = greedy.start_kernel()
+    statuses = greedy.run(kernel, [hold_four_times_250_mib]).split()
+    assert set(statuses) == {"0", "-9"} and statuses.count("0") <= 2  # Three would be 750 MiB.
+    assert neighbour.run(theirs, ["print(len(held) // 2**20)"]) == "200\n"
+
+    group = MemoryGroups(trial.layout.group).folder / f"learner-{trial.names[0]}"
+    writable = f"print([p for p in Path({str(group)!r}).glob('*') if os.access(p, os.W_OK)])"
+    printed = greedy.run(kernel, ["import os; from pathlib import Path", writable])
+    assert group.is_dir() and not re.search("limit|max|procs|tasks", printed)
 
 
 def test_the_instructors_keys_do_not_reach_a_kernel(trial):
@@ -143,18 +206,22 @@ def test_a_latecomer_and_a_lost_password_need_no_restart(trial):
     late = f"{trial.names[0]}-late"
     saved = f"\ufeff{trial.names[0]}\r\n\r\n{late}\r\n{late.upper()}\r\n".encode()
     assert "Added: 1." in trial.add(saved).stdout
-    lost = trial.password(late)
-    assert run(*trial.command("password", late)).stdout.strip() == trial.password(late) != lost
-    assert submit_login(trial.client(), late, trial.password(late)).status_code == 302
-    assert stat.S_IMODE(trial.layout.passwords.stat().st_mode) == 0o600
+    lost = trial.passwords[late]
+    new = run(*trial.command("password", late)).stdout.strip()
+    assert new != lost and submit_login(trial.client(), late, new).status_code == 302
+
+    places = [trial.layout.state, trial.layout.homes, trial.log, "/etc/shadow"]
+    patterns = [f"--regexp={password}" for password in (new, *trial.passwords.values())]
+    found = run("grep", "-rlF", *patterns, *places)
+    assert (found.returncode, found.stdout) == (1, "")
 
 
 def test_a_start_that_cannot_work_says_why(trial, other_class):
     assert "already running" in run(*trial.command("start")).stderr
     start = other_class.command("start")
     assert "Cannot listen" in run(*start, "--port", trial.ports[0]).stderr
-    assert "together" in run(*start, "--cert", __file__).stderr
-    assert "not a PEM certificate" in run(*start, "--cert", __file__, "--key", __file__).stderr
+    assert "only with HTTPS" in run(*start, "--domain", DOMAIN).stderr
+    assert "smaller --memory" in run(*start, *other_class.domain_flags(), "--memory=99999G").stderr
 
     private = other_class.scratch / "private"
     private.mkdir(mode=0o700)
@@ -167,9 +234,10 @@ def test_a_start_that_cannot_work_says_why(trial, other_class):
     readable.write_text(f"OPENAI_API_KEY={INSTRUCTORS_KEY}\n")
     readable.chmod(0o644)
     assert f"chmod 600 {readable}" in run(*start).stderr
+    readable.unlink()
 
 
-def test_work_survives_a_restart(trial):
+def test_work_survives_a_restart_into_the_japanese_edition(trial):
     name = trial.names[1]
     learner = Learner(trial, name)
     notebook = learner.api("GET", f"contents/{FIRST}")["content"]
@@ -181,30 +249,50 @@ def test_work_survives_a_restart(trial):
     while any(processes([(trial.layout.homes / name).stat().st_uid])):
         assert time.monotonic() < deadline, "a learner's process outlived the hub"
         time.sleep(0.1)
-    trial.start()
+    trial.start("--lang", "ja")
     assert "Installing" not in trial.log.read_text()
     learner = Learner(trial, name)
     assert (
         learner.api("GET", f"contents/{FIRST}")["content"]["cells"][0]["source"] == "My own notes"
     )
-
-
-def test_one_setting_opens_the_japanese_edition(trial):
-    name = trial.names[1]
-    trial.stop()
-    trial.start("--lang", "ja")
-    learner = Learner(trial, name)
-    assert learner.landed_at == f"/user/{name}/lab/tree/ja/{FIRST}"
+    assert learner.landed_at.path == f"/user/{name}/lab/tree/ja/{FIRST}"
     assert learner.api("GET", f"contents/ja/{FIRST}")["type"] == "notebook"
 
 
-def test_a_certificate_turns_on_https(trial):
-    cert, key = str(trial.layout.state / "cert.pem"), str(trial.layout.state / "key.pem")
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=class"
-    run(*request.split(), "-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key)
-    trial.stop()
-    trial.start("--cert", cert, "--key", key)
-    trust = ssl.create_default_context(cafile=cert)
-    with httpx.Client(base_url=trial.url, verify=trust, trust_env=False) as client:
-        name = trial.names[0]
-        assert submit_login(client, name, trial.password(name)).status_code == 302
+def test_a_folder_of_the_first_release_opens_whole(trial, other_class, released):
+    old, (name,) = other_class, other_class.names
+    # The release installs itself over a copy of our packages, which saves fetching them again.
+    shutil.copytree(
+        trial.layout.environment,
+        old.layout.environment,
+        symlinks=True,
+        ignore=shutil.ignore_patterns("learner_server.py"),
+        copy_function=os.link,
+    )
+    for proxy in trial.layout.state.glob("proxy-*"):
+        (old.layout.state / proxy.name).symlink_to(proxy)
+    old.check_out(released)
+    old.start(PATH=f"{old.layout.python.parent}:{os.environ['PATH']}")  # It finds uv there.
+    work = {"type": "file", "format": "text", "content": "My own notes"}
+    Learner(old, name).api("PUT", "contents/notes.txt", work)
+    old.stop()
+    (old.layout.environment / "added-by-the-instructor").touch()
+    (old.layout.state / "local_config.py").write_text(
+        "c.Spawner.environment.update({'ROOM': 'B2'})"
+    )
+    kept = [old.layout.state / "passwords.csv", old.layout.homes / name / "workspace" / FIRST]
+    before = shadow(name), [path.read_bytes() for path in kept]
+
+    old.check_out(ROOT)
+    old.start(*old.domain_flags())
+    learner = Learner(old, name)
+    assert learner.api("GET", "contents/notes.txt")["content"] == "My own notes"
+    cells = ["import os, helpers.calling; print(os.environ['ROOM'], os.environ['MEM_LIMIT'])"]
+    assert learner.run(learner.start_kernel(), cells) == f"B2 {2 * 2**30}\n"
+    assert (shadow(name), [path.read_bytes() for path in kept]) == before
+    assert (old.layout.environment / "added-by-the-instructor").exists()
+    assert f"sudo rm {kept[0]}" in old.log.read_text()
+
+    old.stop()
+    (old.layout.state / "local_config.py").write_text("c.JupyterHub.ip = '127.0.0.2'")
+    assert "Take ip and bind_url out" in run(*old.command("start")).stderr
