@@ -237,29 +237,17 @@ def test_a_start_that_cannot_work_says_why(trial, other_class):
     readable.unlink()
 
 
-def test_work_survives_a_restart_into_the_japanese_edition(trial):
+def test_stopping_the_hub_stops_every_learner(trial):
     name = trial.names[1]
-    learner = Learner(trial, name)
-    notebook = learner.api("GET", f"contents/{FIRST}")["content"]
-    notebook["cells"][0]["source"] = "My own notes"
-    learner.api("PUT", f"contents/{FIRST}", {"type": "notebook", "content": notebook})
-
+    Learner(trial, name).start_kernel()
     trial.stop()
     deadline = time.monotonic() + 20  # A kernel takes a moment to see that its server has gone.
     while any(processes([(trial.layout.homes / name).stat().st_uid])):
         assert time.monotonic() < deadline, "a learner's process outlived the hub"
         time.sleep(0.1)
-    trial.start("--lang", "ja")
-    assert "Installing" not in trial.log.read_text()
-    learner = Learner(trial, name)
-    assert (
-        learner.api("GET", f"contents/{FIRST}")["content"]["cells"][0]["source"] == "My own notes"
-    )
-    assert learner.landed_at.path == f"/user/{name}/lab/tree/ja/{FIRST}"
-    assert learner.api("GET", f"contents/ja/{FIRST}")["type"] == "notebook"
 
 
-def test_a_folder_of_the_first_release_opens_whole(trial, other_class, released):
+def test_a_folder_of_the_first_release_opens_whole_and_in_japanese(trial, other_class, released):
     old, (name,) = other_class, other_class.names
     # The release installs itself over a copy of our packages, which saves fetching them again.
     shutil.copytree(
@@ -273,8 +261,10 @@ def test_a_folder_of_the_first_release_opens_whole(trial, other_class, released)
         (old.layout.state / proxy.name).symlink_to(proxy)
     old.check_out(released)
     old.start(PATH=f"{old.layout.python.parent}:{os.environ['PATH']}")  # It finds uv there.
-    work = {"type": "file", "format": "text", "content": "My own notes"}
-    Learner(old, name).api("PUT", "contents/notes.txt", work)
+    learner = Learner(old, name)
+    notebook = learner.api("GET", f"contents/{FIRST}")["content"]
+    notebook["cells"][0]["source"] = "My own notes"
+    learner.api("PUT", f"contents/{FIRST}", {"type": "notebook", "content": notebook})
     old.stop()
     (old.layout.environment / "added-by-the-instructor").touch()
     (old.layout.state / "local_config.py").write_text(
@@ -284,9 +274,12 @@ def test_a_folder_of_the_first_release_opens_whole(trial, other_class, released)
     before = shadow(name), [path.read_bytes() for path in kept]
 
     old.check_out(ROOT)
-    old.start(*old.domain_flags())
+    old.start("--lang", "ja")
     learner = Learner(old, name)
-    assert learner.api("GET", "contents/notes.txt")["content"] == "My own notes"
+    assert learner.landed_at.path == f"/user/{name}/lab/tree/ja/{FIRST}"
+    assert learner.api("GET", f"contents/ja/{FIRST}")["type"] == "notebook"
+    notebook = learner.api("GET", f"contents/{FIRST}")["content"]
+    assert notebook["cells"][0]["source"] == "My own notes"
     cells = ["import os, helpers.calling; print(os.environ['ROOM'], os.environ['MEM_LIMIT'])"]
     assert learner.run(learner.start_kernel(), cells) == f"B2 {2 * 2**30}\n"
     assert (shadow(name), [path.read_bytes() for path in kept]) == before
@@ -295,4 +288,5 @@ def test_a_folder_of_the_first_release_opens_whole(trial, other_class, released)
 
     old.stop()
     (old.layout.state / "local_config.py").write_text("c.JupyterHub.ip = '127.0.0.2'")
-    assert "Take ip and bind_url out" in run(*old.command("start")).stderr
+    again = run(*old.command("start"))
+    assert "Take ip and bind_url out" in again.stderr and "Installing" not in again.stdout
