@@ -1,7 +1,7 @@
 """Every exercise, with the very stub and solution that the learner sees.
 
-answers/NN.toml adds, for each: right answers written another way, and wrong ones, each made by one
-change to the solution, with words that the feedback must contain.
+answers/NN.toml adds, for each: right answers written another way, and wrong ones, each whole code
+or one change to the solution, with words that the feedback must contain.
 """
 
 import ast
@@ -25,7 +25,7 @@ from support import ROOT
 from helpers import set_language
 from helpers.checks import grade
 from helpers.checks.lessons import exercises
-from helpers.checks.trial import brief
+from helpers.checks.mistake import brief
 from helpers.cli import lessons
 
 
@@ -88,6 +88,16 @@ def verdict_on(exercise, source):
     return grade(namespace[exercise.name])
 
 
+def wrong_answer(exercise, wrong):
+    """Each change is to the English solution, since the Japanese one has other strings."""
+    if "code" in wrong:
+        return wrong["code"]
+    english = next(each for each in EXERCISES if each.name == exercise.name)
+    old, new = wrong["change"]
+    assert old in english.solution
+    return english.solution.replace(old, new)
+
+
 def test_checks_and_exercises_match_one_to_one():
     assert sorted(each.name for each in EXERCISES if each.language == "en") == sorted(exercises())
 
@@ -107,14 +117,11 @@ def test_right_answers_pass(exercise):
 
 
 @each_exercise
-def test_wrong_answers_are_told_why(exercise):
+def test_wrong_answers_are_told_why(exercise, monkeypatch):
+    monkeypatch.setattr("helpers.checks.deadline.MOST_LINES", 20_000)  # to be quick
     assert len(exercise.others["wrong"]) >= 2
     for wrong in exercise.others["wrong"]:
-        old, new = wrong["change"]
-        if exercise.language == "ja" and old not in exercise.solution:
-            continue  # the change is to a string that has been translated
-        assert old in exercise.solution
-        verdict = verdict_on(exercise, exercise.solution.replace(old, new))
+        verdict = verdict_on(exercise, wrong_answer(exercise, wrong))
         feedback = "\n".join(
             [verdict.message, *(f"{key}: {text}" for key, text in verdict.details)]
         )
@@ -149,13 +156,12 @@ def test_a_renamed_or_called_answer_is_explained():
     assert "no brackets" in grade([]).message
 
 
-def test_an_endless_loop_is_stopped(monkeypatch):
+def test_a_finished_answer_may_keep_its_blank():
     def ask_about(city):
-        while True:
-            city += ""
+        return [{"role": "user", "content": f"Weather in {city}?"}]
+        return ...
 
-    monkeypatch.setattr("helpers.checks.trial.PATIENCE", 0.1)
-    assert "never end" in grade(ask_about).message
+    assert grade(ask_about).status == "Passed"
 
 
 def test_a_slip_is_explained_by_its_exception():

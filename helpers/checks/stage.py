@@ -1,17 +1,31 @@
 """Scripted replies for checks to hand to a learner's code, as the SDKs' own objects."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from helpers.backends.connect import simulate
-from helpers.checks.trial import Mistake, Trial
+from helpers.checks.mistake import Mistake
+from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Line, Simulator
 from helpers.simulator.api import Response
 
 MOST_REQUESTS = 30
+
+
+class _Stream(list[bytes]):
+    """A streamed reply that counts its events on the stage, as the client reads them."""
+
+    def __init__(self, events: list[bytes], stage: "Stage") -> None:
+        super().__init__(events)
+        self._stage = stage
+
+    def __iter__(self) -> Iterator[bytes]:
+        for event in super().__iter__():
+            self._stage.events_sent += 1
+            yield event
 
 
 class Stage(Simulator):
@@ -20,6 +34,7 @@ class Stage(Simulator):
     def __init__(self, script: Iterable[Line], is_async: bool = False) -> None:
         super().__init__("openai", script)
         self.requests: list[dict[str, Any]] = []
+        self.events_sent = 0
         self._is_async = is_async
 
     @cached_property
@@ -39,7 +54,10 @@ class Stage(Simulator):
                 )
             )
         self.requests.append(json.loads(body))
-        return super().respond(path, body)
+        response = super().respond(path, body)
+        if isinstance(response.body, list):
+            return response._replace(body=_Stream(response.body, self))
+        return response
 
     def run(self, trial: Trial, *arguments: Any) -> Any:
         """Call an answer whose first two parameters are `client` and `model`."""

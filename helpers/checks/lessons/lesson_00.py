@@ -31,6 +31,11 @@ def ask_about(trial: Trial) -> None:
             _('The question must name the city it was given. An f-string does that: f"... {city}"'),
             got=content,
         )
+        trial.require(
+            text_of(content).strip() != city,
+            _("That is only the city's name. Ask about its weather."),
+            got=content,
+        )
 
 
 def read_arguments(trial: Trial) -> None:

@@ -1,7 +1,7 @@
 import copy
 from typing import Any
 
-from helpers.checks.results import parsed
+from helpers.checks.results import parsed, require_words
 from helpers.checks.stage import Stage, reply
 from helpers.checks.trial import Trial
 from helpers.language import _
@@ -19,11 +19,9 @@ def describe_forecast(trial: Trial) -> None:
         function.get("name", ""), "get_forecast", _("The name must be the Python function's.")
     )
     description = function.get("description")
-    trial.require(
-        isinstance(description, str) and description.strip(),
-        _('Add a "description". It is how a model knows when to call the function.'),
-    )
-
+    advice = _('Add a "description" in words. It is how a model knows when to call the function.')
+    trial.require(isinstance(description, str), advice)
+    require_words(trial, description, advice)
     trial.require(
         description.strip() not in _COPIED,
         _("That describes the other function. Say what get_forecast does."),
@@ -115,7 +113,11 @@ def run_function(trial: Trial) -> None:
     for description, name, arguments, advice in cases:
         call = reply(Call(name, arguments), legacy=True).function_call
         trial.case(description, advice, function_call=call)
-        trial.equal(trial.run(call, table), table[name](**arguments))
+        got = trial.run(call, table)
+        trial.require(
+            not isinstance(got, str), _("Return the result as it is, not as text."), got=got
+        )
+        trial.equal(got, table[name](**arguments))
 
 
 def answer(trial: Trial) -> None:

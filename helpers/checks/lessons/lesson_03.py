@@ -3,9 +3,9 @@ import itertools
 import json
 from typing import Any
 
-from helpers.checks.results import parsed, require_tool_message
+from helpers.checks.results import parsed, require_error, require_tool_message
 from helpers.checks.stage import Stage, reply
-from helpers.checks.trial import Mistake, Trial
+from helpers.checks.trial import Trial
 from helpers.language import _
 from helpers.simulator import Call, Line, Reply
 from helpers.weather import get_time
@@ -24,6 +24,12 @@ def answer_all(trial: Trial) -> None:
             None,
             _("Calls can share a name, so a name cannot tell results apart."),
         ),
+        (
+            _("the very same call again"),
+            [("double", 6), ("double", 6)],
+            None,
+            _("Only their ids tell these calls apart."),
+        ),
         (_("a reply with text beside its call"), [("double", 5)], "Let me check.", ""),
         (_("a tool that returns 0"), [("negate", 0)], None, _("Zero is a result like any other.")),
         (
@@ -34,15 +40,17 @@ def answer_all(trial: Trial) -> None:
         ),
     ]
     for description, wanted, text, advice in cases:
-        calls = [Call(name, {"n": n}, f"call_{n}") for name, n in wanted]
+        calls = [
+            Call(name, {"n": n}, f"call_{number}") for number, (name, n) in enumerate(wanted, 1)
+        ]
         trial.case(description, advice, calls=[f"{name}(n={n})" for name, n in wanted])
         results = trial.run(reply(Reply(text, calls)), table)
         trial.returns(results, list, _("a list of tool messages"))
         trial.require(
             len(results) == len(calls), _("Return one tool message for each call."), got=results
         )
-        for result, (name, n) in zip(results, wanted, strict=True):
-            trial.equal(parsed(require_tool_message(trial, result, f"call_{n}")), table[name](n))
+        for result, call, (name, n) in zip(results, calls, wanted, strict=True):
+            trial.equal(parsed(require_tool_message(trial, result, str(call.id))), table[name](n))
 
 
 def run_safely(trial: Trial) -> None:
@@ -54,28 +62,23 @@ def run_safely(trial: Trial) -> None:
             raise ValueError("top must not be negative")
         return top / bottom
 
-    def look_up() -> None:
-        raise RuntimeError("Could not log in with the password swordfish")
+    def look_up(place: str) -> None:
+        failure = {"database": RuntimeError, "table": KeyError, "network": OSError}[place]
+        raise failure("Could not log in with the password swordfish")
 
     def run(description: str, name: str, arguments: str, advice: str) -> Any:
         ran.clear()
         trial.case(description, advice, name=name, arguments=arguments)
         call = reply(Call(name, arguments)).tool_calls[0]
-        return trial.run(call, {"divide": divide, "look_up": look_up})
-
-    def error_text(got: Any) -> str:
-        trial.require(
-            isinstance(got, dict) and got.get("error"),
-            _('Answer this with a dict that has the key "error".'),
-            got=got,
-        )
+        got = trial.run(call, {"divide": divide, "look_up": look_up})
         try:
-            return json.dumps(got)
+            json.dumps(got)
         except TypeError:
-            advice = _(
+            remedy = _(
                 "The loop cannot send that as JSON. Turn an exception into text with str(error)."
             )
-            raise Mistake(advice, got=got) from None
+            trial.fail(remedy, got=got)
+        return got
 
     for arguments, quotient in [('{"top": 6, "bottom": 3}', 2), ('{"top": 0}', 0)]:
         got = run(_("a good call"), "divide", arguments, _("Return what the tool returned."))
@@ -89,7 +92,7 @@ def run_safely(trial: Trial) -> None:
     trial.equal(trial.run(call, {"pair": lambda left: [left, 1]}), [None, 1])
 
     got = run(_("an unknown tool"), "multiply", "{}", _("List the tools that exist."))
-    trial.require("divide" in error_text(got), got=got)
+    require_error(trial, got, "divide")
 
     for description, arguments in [
         (_("cut-off JSON"), '{"top": 6, "bottom": 3'),
@@ -98,7 +101,7 @@ def run_safely(trial: Trial) -> None:
     ]:
         got = run(description, "divide", arguments, _("Arguments must be one whole JSON object."))
         trial.require(not ran, _("The tool ran on arguments that the model did not send."), got=got)
-        error_text(got)
+        require_error(trial, got)
 
     advice = _("Pass on the text of a TypeError or ValueError, which says what to correct.")
     for description, arguments, clue in [
@@ -106,12 +109,14 @@ def run_safely(trial: Trial) -> None:
         (_("a value that the tool refuses"), '{"top": -6}', "negative"),
     ]:
         got = run(description, "divide", arguments, advice)
-        trial.require(clue in error_text(got), got=got)
+        require_error(trial, got, clue)
 
     advice = _("Catch any other exception too, and keep its text out: it may hold a secret.")
-    error_text(run(_("a tool that raises"), "divide", '{"bottom": 0}', advice))
-    got = run(_("an exception that quotes a password"), "look_up", "{}", advice)
-    trial.require("swordfish" not in error_text(got), got=got)
+    require_error(trial, run(_("a tool that raises"), "divide", '{"bottom": 0}', advice))
+    for place in ("database", "table", "network"):
+        arguments = json.dumps({"place": place})
+        got = run(_("an exception that quotes a password"), "look_up", arguments, advice)
+        trial.require("swordfish" not in require_error(trial, got), got=got)
 
 
 def run_on_a_budget(trial: Trial) -> None:

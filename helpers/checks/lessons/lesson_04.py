@@ -6,6 +6,7 @@ from typing import Any
 from groq.types.chat import ChatCompletionChunk
 
 from helpers.calling.messages import plain
+from helpers.checks.listener import Listener
 from helpers.checks.results import parsed
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
@@ -166,8 +167,8 @@ def stream_turn(trial: Trial) -> None:
         trial.case(description, _("Append the reply once, then one tool message for each call."))
         stage = Stage([*script, answer], is_async=True)
         messages = list(opening)
-        pieces: list[str] = []
-        history = stage.run(trial, messages, pieces.append)
+        listener = Listener(stage)
+        history = stage.run(trial, messages, listener.on_text)
         trial.equal(messages, opening, _("You changed the caller's list. Build a new one."))
         for request in stage.requests:
             trial.require(request.get("stream"), _("Ask for each reply with stream=True."))
@@ -197,11 +198,13 @@ def stream_turn(trial: Trial) -> None:
             _("Answer each call with what the function returned for it, as JSON."),
             of=_("the results that were sent"),
         )
-        advice = _("Pass each piece of text to on_text as it arrives.")
         trial.equal(
-            "".join(map(str, pieces)), remark + answer, advice, of=_("the text given to on_text")
+            listener.text(trial, _("Give on_text the chunk's text, not the chunk.")),
+            remark + answer,
+            _("Give on_text each piece of text once."),
+            of=_("the text given to on_text"),
         )
-        trial.require(answer not in pieces, advice, got=pieces)
+        listener.require_live(trial)
         trial.returns(history, list, _("the history"))
         trial.equal(
             [plain(message).get("content") for message in history],
@@ -214,4 +217,4 @@ def stream_turn(trial: Trial) -> None:
         itertools.repeat(Call("get_current_weather", {"location": "Oslo"})), is_async=True
     )
     with contextlib.suppress(RuntimeError):  # raising at the step limit is as good as returning
-        stuck.run(trial, list(opening), pieces.append)
+        stuck.run(trial, list(opening), Listener(stuck).on_text)

@@ -7,6 +7,7 @@ import jsonschema
 
 from helpers.calling.messages import Json, text_of
 from helpers.calling.toolbox import Toolbox
+from helpers.checks.results import require_words
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
@@ -29,7 +30,9 @@ def _fits(value: object, schema: Json) -> bool:
 def find_trains(trial: Trial) -> None:
     trial.case(_("the tool's description"), _("Toolbox must be able to read the function."))
     definition = Toolbox(trial.answer).schemas[0]["function"]
-    trial.require(definition["description"], _("Say what the tool is for, in a docstring."))
+    advice = _("Say what the tool is for, in a docstring.")
+    trial.require(definition["description"], advice)
+    require_words(trial, definition["description"], advice)
     schema = definition["parameters"]
 
     route = {"origin": "Kyoto", "destination": "Nara"}
@@ -162,19 +165,23 @@ def make_strict(trial: Trial) -> None:
 
 def extract_stay(trial: Trial) -> None:
     good = {"city": "Otaru", "nights": 2, "room": "twin"}
-    too_long, no_such_room = ("nights", 30), ("room", "suite")
-    cases: list[tuple[str, list[tuple[str, Any]], Json]] = [
-        (_("a valid call"), [], {}),
-        (_("a bad call, then a valid one"), [too_long], {}),
-        (_("two bad calls, then a valid one"), [no_such_room, too_long], {}),
-        (_("three bad calls"), [too_long, no_such_room, too_long], {}),
-        (_("a valid call with text beside it"), [], {"text": "Here it is."}),
-        (_('a valid call whose finish_reason is "stop"'), [], {"finish_reason": "stop"}),
+    # Each bad call: its arguments, and the field that the complaint must name, if there is one.
+    too_long, no_such_room = (good | {"nights": 30}, "nights"), (good | {"room": "suite"}, "room")
+    no_city, cut_off = ({"nights": 2, "room": None}, "city"), ('{"city": "Otaru", "nig', "")
+    unparsed = _("Such arguments are not valid either. Stay.model_validate_json reports them too.")
+    cases: list[tuple[str, list[tuple[Any, str]], Json, str]] = [
+        (_("a valid call"), [], {}, ""),
+        (_("a bad call, then a valid one"), [too_long], {}, ""),
+        (_("two bad calls, then a valid one"), [no_such_room, no_city], {}, ""),
+        (_("three bad calls"), [too_long, no_such_room, too_long], {}, ""),
+        (_("cut-off JSON, then a good call"), [cut_off], {}, unparsed),
+        (_("a valid call with text beside it"), [], {"text": "Here it is."}, ""),
+        (_('a valid call whose finish_reason is "stop"'), [], {"finish_reason": "stop"}, ""),
     ]
     text = "A twin room in Otaru for two nights, please."
-    for description, faults, manner in cases:
-        sent = [*(good | {name: value} for name, value in faults), good]
-        trial.case(description, arguments=sent[:3])
+    for description, faults, manner, advice in cases:
+        sent = [*(arguments for arguments, _field in faults), good]
+        trial.case(description, advice, arguments=sent[:3])
         stage = Stage([Reply(calls=[Call("Stay", arguments)], **manner) for arguments in sent])
         got = stage.run(trial, text)
         for request in stage.requests:
@@ -193,17 +200,17 @@ def extract_stay(trial: Trial) -> None:
         trial.equal(
             len(stage.requests),
             min(len(sent), 3),
-            _("Ask again only after a call that is not valid, and make three requests at most."),
+            _("Ask again whenever a call is not valid, and make three requests at most."),
             of=_("the number of requests"),
         )
-        for request, (name, _value) in zip(stage.requests[1:], faults, strict=False):
+        for request, (_arguments, field) in zip(stage.requests[1:], faults, strict=False):
             results = [each for each in request["messages"] if each["role"] == "tool"]
             trial.require(
-                results and name in text_of(results[-1]["content"]),
+                results and field in text_of(results[-1]["content"]),
                 _(
                     "Answer the bad call with a tool message "
                     "that holds the complaint about {name}.",
-                    name=name,
+                    name=field or "JSON",
                 ),
                 got=request["messages"][-1],
             )

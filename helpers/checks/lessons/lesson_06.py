@@ -7,7 +7,7 @@ import httpx
 from helpers.backends.connect import simulate
 from helpers.calling.assembler import StreamAssembler
 from helpers.calling.messages import Message
-from helpers.checks.results import parsed, require_tool_message
+from helpers.checks.results import parsed, require_error, require_tool_message
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
@@ -77,6 +77,9 @@ def trim_history(trial: Trial) -> None:
         trial.case(description, advice, messages=_outline(chat), limit=limit)
         got = _rewrite(trial, chat, limit)
         trial.require(got[:1] == [system], _("Keep the system prompt first."), got=_outline(got))
+        if all(message in chat for message in got) and len(got) <= limit:
+            gap = _("Keep the latest messages, in order. Stop at the first turn that does not fit.")
+            trial.require(got[1:] == chat[len(chat) - len(got) + 1 :], gap, got=_outline(got))
         trial.equal(_outline(got), _outline([system, *kept]))
         trial.equal(got[1:], kept, _("Keep the messages themselves unchanged."))
 
@@ -125,6 +128,7 @@ def close_open_calls(trial: Trial) -> None:
                 _('Send JSON with an "error" key, or the model may think that the call succeeded.'),
                 got=message,
             )
+            require_error(trial, content)
         Stage(["Accepted."]).client.chat.completions.create(model="simulator", messages=got)
 
 

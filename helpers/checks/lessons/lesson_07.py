@@ -3,9 +3,9 @@ import json
 import sqlite3
 from typing import Any
 
-from helpers.calling.messages import Message
+from helpers.calling.messages import Message, plain
 from helpers.calling.toolbox import Toolbox
-from helpers.checks.results import parsed, require_tool_message
+from helpers.checks.results import parsed, require_error, require_tool_message, require_words
 from helpers.checks.trial import Trial
 from helpers.language import _
 
@@ -18,12 +18,16 @@ _BOOKINGS = [
 ]
 
 
-def _try_change(trial: Trial, *arguments: Any) -> tuple[Any, dict[str, int]]:
+# Another customer's booking, in which no value could turn up in an answer by chance.
+_PRIVATE = ("TR-6", 8052, "Ushuaia", 9713, "booked", "swordfish")
+
+
+def _try_change(trial: Trial, rows: list[Any], *arguments: Any) -> tuple[Any, dict[str, int]]:
     """Run the answer on a fresh database. Return its result, and each booking's nights after."""
     with contextlib.closing(sqlite3.connect(":memory:")) as db:
         db.row_factory = sqlite3.Row
         db.execute("CREATE TABLE bookings (id, customer_id, location, nights, status, note)")
-        db.executemany("INSERT INTO bookings VALUES (?, ?, ?, ?, ?, ?)", _BOOKINGS)
+        db.executemany("INSERT INTO bookings VALUES (?, ?, ?, ?, ?, ?)", rows)
 
         def sql(statement: str, *values: Any) -> Any:
             cursor = db.execute(statement, values)
@@ -57,9 +61,9 @@ def change_nights(trial: Trial) -> None:
         trial.case(
             description, advice, customer_id=customer_id, booking_id=booking_id, nights=nights
         )
-        got, after = _try_change(trial, customer_id, booking_id, nights)
-        is_error = isinstance(got, dict) and bool(got.get("error"))
-        if advice == allowed:
+        got, after = _try_change(trial, _BOOKINGS, customer_id, booking_id, nights)
+        if advice is allowed:
+            is_error = isinstance(got, dict) and got.get("error")
             trial.equal(after, before | {booking_id: nights}, of=_("the nights in the table"))
             trial.require(
                 got and not is_error, _("Return a result that reports the change."), got=got
@@ -71,7 +75,20 @@ def change_nights(trial: Trial) -> None:
                 _("The database changed. {advice}", advice=advice),
                 of=_("the nights in the table"),
             )
-            trial.require(is_error, _('Return {{"error": ...}}. {advice}', advice=advice), got=got)
+            require_error(trial, got)
+
+    key, owner, location, stay, _status, note = _PRIVATE
+    advice = _("That quotes another customer's booking, and the model may repeat it. Leave it out.")
+    for booking_id, nights in [(key, 6), (key, 15), ("TR-9", 6), ("TR-1", 6)]:
+        trial.case(
+            _("a table that holds someone else's booking"),
+            customer_id=7,
+            booking_id=booking_id,
+            nights=nights,
+        )
+        got, after = _try_change(trial, [*_BOOKINGS, _PRIVATE], 7, booking_id, nights)
+        private = {owner, location, stay, note, key} - {booking_id}
+        trial.require(not any(str(value) in str(got) for value in private), advice, got=got)
 
 
 def _call(call_id: str, name: str, arguments: str) -> Message:
@@ -145,13 +162,23 @@ def settle_calls(trial: Trial) -> None:
             _("Every call needs a tool message, even a denied one."),
             of=_("the number of tool messages"),
         )
+        ids = [message.get("tool_call_id") for message in got if isinstance(message, dict)]
+        if set(ids) == set(actions):
+            trial.equal(ids, list(actions), _("Return the messages in the order of the calls."))
         for message, (call_id, action) in zip(got, actions.items(), strict=True):
             content = require_tool_message(trial, message, call_id)
             if call_id in allowed:
                 receipt = {"receipt": ran.index(action) + 1}
                 trial.equal(parsed(content), receipt, _("Answer a call that ran with its result."))
             else:
-                trial.require(content.strip(), _("Tell the model that it was denied."), got=message)
+                require_words(trial, content, _("Tell the model that it was denied."))
+
+    trial.case(
+        _("cut-off JSON"), _("Decide by name and id alone. The toolbox answers broken arguments.")
+    )
+    calls = [_call(call_id, "pay", '{"item": "ho') for call_id in "ab"]
+    got = trial.run(calls, _recording_toolbox([]), set(), {"a"})
+    trial.equal([plain(message).get("tool_call_id") for message in got], ["a", "b"])
 
 
 def run_once_a_turn(trial: Trial) -> None:
@@ -164,8 +191,13 @@ def run_once_a_turn(trial: Trial) -> None:
     nested_shuffled = '{"item": "hotel", "shares": [{"b": 2, "a": 1}]}'
     any_depth = _("json.dumps with sort_keys=True copes with lists and dicts at any depth.")
     # One ledger serves all the cases. A receipt's number says which run produced it.
+    look_first = _(
+        "Run it only if its key is not in the ledger, and store the result there. "
+        "The second argument of setdefault or get runs even when the key is found."
+    )
     steps = [
         (_("a first call"), 1, "pay", hotel, 1, _("Run it with the toolbox.")),
+        (_("the very same call again"), 1, "pay", hotel, 1, look_first),
         (_("the same again, with a new id"), 1, "pay", hotel, 1, _("Leave the id out of the key.")),
         (
             _("the same, written differently"),
@@ -182,10 +214,17 @@ def run_once_a_turn(trial: Trial) -> None:
         (_("nested arguments"), 2, "pay", nested, 5, any_depth),
         (_("the same, with the inner keys swapped"), 2, "pay", nested_shuffled, 5, any_depth),
     ]
-    for number, (description, turn, name, arguments, receipt, advice) in enumerate(steps, 1):
+    ids = [
+        "call_1",
+        *(f"call_{number}" for number in range(1, len(steps))),
+    ]  # the first is repeated
+    returned: list[tuple[Message, str]] = []
+    for call_id, step in zip(ids, steps, strict=True):
+        description, turn, name, arguments, receipt, advice = step
         trial.case(description, advice, turn=turn, name=name, arguments=arguments)
-        runs, call_id = len(ran), f"call_{number}"
+        runs = len(ran)
         got = trial.run(_call(call_id, name, arguments), toolbox, turn, ledger)
+        trial.returns(plain(got), dict, _("a tool message, which is a dict"))
         if receipt > runs:
             trial.require(
                 len(ran) == runs + 1,
@@ -197,6 +236,11 @@ def run_once_a_turn(trial: Trial) -> None:
             )
         content = require_tool_message(trial, got, call_id)
         trial.equal(parsed(content), {"receipt": receipt}, _("Answer with this action's result."))
+        trial.require(
+            all(message["tool_call_id"] == its_id for message, its_id in returned),
+            _("That changed an earlier message, which is in the history. Build a new one."),
+        )
+        returned.append((plain(got), call_id))
 
     trial.case(
         _("a repeat of a call whose result is empty"),

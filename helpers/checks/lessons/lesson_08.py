@@ -20,9 +20,9 @@ def to_items(trial: Trial) -> None:
         return {"role": role, "content": text}
 
     def exchange(
-        places: list[str], result: str | None = None, **text: str | None
+        places: list[str], text: Json, result: str | None = None
     ) -> tuple[list[Json], list[Json]]:
-        """Calls and their results, as Chat messages and as items."""
+        """Calls and their results, as Chat messages and as items. `text` has any content."""
         functions = {
             call.id: {"name": call.name, "arguments": call.arguments_text}
             for call in map(_weather_in, places)
@@ -34,7 +34,7 @@ def to_items(trial: Trial) -> None:
         calls = [{"id": key, "type": "function", "function": functions[key]} for key in functions]
         messages: list[Json] = [{"role": "assistant", **text, "tool_calls": calls}]
         messages += [said("tool", results[key]) | {"tool_call_id": key} for key in results]
-        items = [said("assistant", words) for words in text.values() if words]
+        items = [said("assistant", text["content"])] if text.get("content") else []
         items += [{"type": "function_call", "call_id": key, **functions[key]} for key in functions]
         items += [
             {"type": "function_call_output", "call_id": key, "output": results[key]}
@@ -52,22 +52,22 @@ def to_items(trial: Trial) -> None:
         ),
         (
             _("a history with one call, whose content is None"),
-            exchange(["Oslo"], content=None),
+            exchange(["Oslo"], {"content": None}),
             _("A message with no text gives no message, and a tool message gives only an output."),
         ),
         (
             _("a history with two calls, and no content key"),
-            exchange(["Oslo", "Lima"]),
+            exchange(["Oslo", "Lima"], {}),
             _('Each call is an item. Read the text with .get("content").'),
         ),
         (
             _("a history with an empty result"),
-            exchange(["Oslo"], ""),
+            exchange(["Oslo"], {}, ""),
             _("An empty result is still an output. Without it, its call has no answer."),
         ),
         (
             _("text and a call in one message"),
-            exchange(["Kobe"], content="Let me look."),
+            exchange(["Kobe"], {"content": "Let me look."}),
             _("That message becomes two items: its text, and then its call."),
         ),
     ]
@@ -120,7 +120,7 @@ def chain_turn(trial: Trial) -> None:
     for description, steps, earlier, preamble in cases:
         trial.case(description, _("Send only what is new, with the id of the latest response."))
         calls: list[Line] = [Reply(preamble, list(map(_weather_in, places))) for places in steps]
-        stage = Stage([*["Noted."] * len(earlier), *calls, "Done."])
+        stage = Stage([*("Noted." for _words in earlier), *calls, "Done."])
         previous_id = None
         for words in earlier:
             previous_id = stage.client.responses.create(model="simulator", input=words).id
@@ -161,8 +161,8 @@ def chain_turn(trial: Trial) -> None:
     trial.case(_("a model that never stops calling"))
     with contextlib.suppress(RuntimeError):
         stuck = Stage(itertools.repeat(Call("get_current_weather", {"location": "Oslo"})))
-        got = stuck.run(trial, instructions, text, None)
-        trial.require(False, _("Raise a RuntimeError when the steps run out."), got=got)
+        stuck.run(trial, instructions, text, None)
+        trial.fail(_("Raise a RuntimeError when the steps run out."))
 
 
 def finished_calls(trial: Trial) -> None:

@@ -11,6 +11,7 @@ from langchain_groq import ChatGroq
 from pydantic import SecretStr
 
 from helpers.backends.connect import simulate
+from helpers.checks.listener import Listener
 from helpers.checks.results import parsed
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
@@ -40,10 +41,10 @@ def astream_loop(trial: Trial) -> None:
     answer = "That is all that I could work out."
     opening = ["Hello!", "Hello.", "Work it out."]
 
-    def run(stage: Stage, pieces: list[str]) -> Any:
+    def run(stage: Stage, listener: Listener) -> Any:
         messages = [HumanMessage(opening[0]), AIMessage(opening[1]), HumanMessage(opening[2])]
         llm = _chat_model(stage).bind_tools(list(tools.values()))
-        history = trial.run(llm, messages, dict(tools), pieces.append)
+        history = trial.run(llm, messages, dict(tools), listener.on_text)
         trial.require(stage.requests, _("No request arrived. Use the `llm` that you are given."))
         trial.equal(
             len(messages),
@@ -91,28 +92,21 @@ def astream_loop(trial: Trial) -> None:
     for description, script, preamble, results, advice in cases:
         trial.case(description, advice)
         stage = Stage([*script, answer])
-        pieces: list[str] = []
-        history = run(stage, pieces)
+        listener = Listener(stage)
+        history = run(stage, listener)
         trial.equal(
             [parsed(message["content"]) for message in stage.results()],
             results,
             _("Send back the result of every call, and go on until a reply has no calls."),
             of=_("the results that were sent"),
         )
-        trial.require(
-            all(isinstance(piece, str) for piece in pieces),
-            _("Give on_text the chunk's text, not the chunk."),
-        )
         trial.equal(
-            "".join(pieces),
+            listener.text(trial, _("Give on_text the chunk's text, not the chunk.")),
             preamble + answer,
             _("Give on_text each piece of text once."),
             of=_("the text given to on_text"),
         )
-        trial.require(
-            answer not in pieces,
-            _("Call on_text for each chunk as it arrives, not once at the end."),
-        )
+        listener.require_live(trial)
         trial.returns(history, list, _("the history"))
         trial.equal(
             len(history),
@@ -131,7 +125,8 @@ def astream_loop(trial: Trial) -> None:
 
     trial.case(_("a model that never stops calling"))
     with contextlib.suppress(RuntimeError):  # raising at the step limit is as good as returning
-        run(Stage(itertools.repeat(four)), [])
+        stuck = Stage(itertools.repeat(four))
+        run(stuck, Listener(stuck))
 
 
 def answer_both_lists(trial: Trial) -> None:
@@ -142,12 +137,15 @@ def answer_both_lists(trial: Trial) -> None:
         ran.append(top)
         if not bottom:
             raise RuntimeError("postgres://app:swordfish@db")
+        if bottom < 0:
+            raise ValueError("postgres://app:swordfish@db")
         return top / bottom
 
     good = Call("divide", '{"top": 6, "bottom": 3}', "call_good")
     cut_off = Call("divide", '{"top": 60', "call_cut_off")
     unknown = Call("multiply", "{}", "call_unknown")
     raising = Call("divide", '{"top": 7, "bottom": 0}', "call_raising")
+    refusing = Call("divide", '{"top": 8, "bottom": -1}', "call_refusing")
     mistyped = Call("divide", '{"top": "many"}', "call_mistyped")
     cases = [
         (_("a good call"), [good], [6], ""),
@@ -165,6 +163,7 @@ def answer_both_lists(trial: Trial) -> None:
             [7, 6],
             _("Catch what it raises."),
         ),
+        (_("a tool that raises a ValueError"), [refusing], [8], _("Catch what it raises.")),
         (_("an argument of the wrong type"), [mistyped], [], _("`invoke` raises for this too.")),
     ]
     for description, calls, runs, advice in cases:
@@ -189,7 +188,7 @@ def answer_both_lists(trial: Trial) -> None:
         trial.equal(
             sorted(result.tool_call_id for result in results),
             sorted(str(call.id) for call in calls),
-            _("Return one ToolMessage for each call, with its id.") + f" {advice}".rstrip(),
+            _("Return one ToolMessage for each call, with its id. {advice}", advice=advice).strip(),
         )
         trial.equal(
             sorted(ran),

@@ -1,15 +1,30 @@
 import copy
 import re
+from collections.abc import Callable
 from typing import Any
+from unittest.mock import patch
 
 from mcp import Client
 from mcp.server import MCPServer
-from mcp.types import AudioContent, CallToolResult, ImageContent, TextContent, Tool
+from mcp.types import (
+    AudioContent,
+    BlobResourceContents,
+    CallToolResult,
+    EmbeddedResource,
+    ImageContent,
+    ResourceLink,
+    TextContent,
+    Tool,
+)
 
-from helpers.calling.waiting import wait_for
-from helpers.checks.results import parsed
+from helpers.checks.results import parsed, require_words
 from helpers.checks.trial import Trial
 from helpers.language import _
+
+
+async def _on_this_thread(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """The server would run a plain tool on a pool's thread, where the deadline cannot reach it."""
+    return function(*arguments)
 
 
 def add_hotel_tool(trial: Trial) -> None:
@@ -18,7 +33,8 @@ def add_hotel_tool(trial: Trial) -> None:
             async with Client(server) as connection:
                 return await getattr(connection, method)(*arguments)
 
-        return wait_for(connected())
+        with patch("anyio.to_thread.run_sync", _on_this_thread):
+            return trial.call(connected)
 
     def text_in(result: Any) -> str:
         return "\n".join(getattr(block, "text", "") for block in result.content)
@@ -40,7 +56,8 @@ def add_hotel_tool(trial: Trial) -> None:
             got=list(tools),
         )
         tool = tools["price_stay"]
-        trial.require(tool.description, _("The tool has no description. Give it a docstring."))
+        advice = _("The tool has no description. Say what it does, in a docstring.")
+        require_words(trial, tool.description or "", advice)
         trial.equal(
             {name: each.get("type") for name, each in tool.input_schema["properties"].items()},
             {"hotel": "string", "nights": "integer"},
@@ -80,6 +97,8 @@ def read_blocks(trial: Trial) -> None:
     data = "QUJDREVGR0hJSktM"
     image = ImageContent(data=data, mime_type="application/octet-stream")
     audio = AudioContent(data=data, mime_type="application/octet-stream")
+    link = ResourceLink(name="map", uri="file:///map")
+    file = EmbeddedResource(resource=BlobResourceContents(uri="file:///map", blob=data))
     only_text = _('Only a block whose type is "text" has a text.')
     cases: list[tuple[str, list[Any], bool, str]] = [
         (_("one block"), ["Sunny in 長崎"], False, ""),
@@ -87,6 +106,7 @@ def read_blocks(trial: Trial) -> None:
         (_("no blocks"), [], False, _("The list may be empty.")),
         (_("an image between two texts"), ["A map:", image, "North is up."], False, only_text),
         (_("a sound"), [audio], False, only_text),
+        (_("a link and a file"), [link, file], False, only_text),
         (_("a failure"), ["No such city.", "Try Kobe."], True, ""),
         (_("a failure with no blocks"), [], True, _("The list may be empty.")),
     ]
@@ -102,7 +122,9 @@ def read_blocks(trial: Trial) -> None:
             _("Include every text block, in order, with line breaks between them."),
             got=got,
         )
-        trial.require(data not in got, _("Leave out the data, which a model cannot read."), got=got)
+        trial.require(
+            data[:8] not in got, _("Leave out the data, which a model cannot read."), got=got
+        )
         for kind in others:
             trial.require(
                 kind in got.lower(), _("Leave a note that names the block's type."), got=got
@@ -145,7 +167,7 @@ def merge_listings(trial: Trial) -> None:
             case [list(schemas), dict(routes)]:
                 functions = [_function_in(trial, schema) for schema in schemas]
             case _:
-                trial.require(False, _("Return two things: a list of schemas and a dict."), got=got)
+                trial.fail(_("Return two things: a list of schemas and a dict."), got=got)
         offered = [function["name"] for function in functions]
         trial.equal(
             len(offered),
@@ -165,6 +187,7 @@ def merge_listings(trial: Trial) -> None:
                 got=route,
             )
             tool = tools[route[0], route[1]]
+            words = re.findall(r"[a-z]{4,}", tool.name)
             trial.require(
                 function.get("parameters") == tool.input_schema
                 and str(tool.description) in str(function.get("description")),
@@ -174,6 +197,12 @@ def merge_listings(trial: Trial) -> None:
                 ),
                 route=route,
                 got=function,
+            )
+            trial.require(
+                any(word in function["name"].lower() for word in words),
+                _("A model chooses by name, so keep the tool's own name in the new one."),
+                route=route,
+                got=function["name"],
             )
 
 

@@ -5,7 +5,8 @@ from typing import Any
 from openai.types import CompletionUsage
 
 from helpers.backends.settings import SIMULATOR
-from helpers.checks.trial import Mistake, Trial
+from helpers.checks.mistake import Mistake
+from helpers.checks.trial import Trial
 from helpers.language import _, later
 
 # Each bug that the learner's test must catch: what the loop does, and how to catch it.
@@ -52,11 +53,11 @@ def _loop(bug: str | None, runs: list[object]) -> Callable[..., list[Any]]:
             history.append(message.to_dict())
             if not message.tool_calls or (bug == "one round" and step == 1):
                 return history
-            calls = message.tool_calls[: 1 if bug == "first only" else None]
+            calls = message.tool_calls[:1] if bug == "first only" else message.tool_calls
             results = [toolbox.run(call) for call in calls]
             contents = [result["content"] for result in results]
             if bug == "same result":
-                contents = contents[:1] * len(contents)
+                contents = [contents[0] for _call in calls]
             elif bug == "swapped":
                 contents.reverse()
             history += [r | {"content": text} for r, text in zip(results, contents, strict=True)]
@@ -80,7 +81,7 @@ def test_promises(trial: Trial) -> None:
     for bug, (description, advice) in _BUGS.items():
         trial.case(_(description))
         message = _("Your test passed on a broken loop. {advice}", advice=_(advice))
-        trial.require(trial.fails_on(_loop(bug, runs)), message)
+        trial.require_failure(_loop(bug, runs), message)
 
 
 def _close(got: object, expected: float | None) -> bool:

@@ -29,9 +29,12 @@ def make_approver(trial: Trial) -> None:
         trial.require(callable(approve), _("Return the approve function itself."), got=approve)
         functions = [{"name": call.name, "arguments": call.arguments_text} for call in calls]
         sent = [{"id": "call_1", "type": "function", "function": each} for each in functions]
-        got = [Trial(approve).run(call) for call in sent]
-        trial.equal([bool(each) for each in got], decisions, of=_("the decision on each call"))
-        trial.require(all(type(each) is bool for each in got), _("Return True or False."), got=got)
+        got = []
+        for call in sent:
+            decision = trial.call(approve, call)
+            trial.require(type(decision) is bool, _("Return True or False."), got=decision)
+            got.append(decision)
+        trial.equal(got, decisions, of=_("the decision on each call"))
         trial.equal(
             asked,
             list(questions),
@@ -74,6 +77,7 @@ def make_approver(trial: Trial) -> None:
         (_("cut-off JSON"), Call("book_hotel", '{"hotel_id": "OS-2", "nights": 1')),
         (_("JSON that is not an object"), Call("book_hotel", "null")),
         (_("no nights"), Call("book_hotel", {"hotel_id": "OS-2"})),
+        (_("no hotel"), Call("book_hotel", {"nights": 1})),
         (_("an unknown hotel"), booking("XX-9", 1)),
     ]:
         judge(description, _("Refuse a booking that you cannot price."), [call], [False])

@@ -73,17 +73,22 @@ def fetch_forecast(trial: Trial) -> None:
         (_("a time-out"), "timeout", _("Catch httpx.TransportError, and use your own words."), ""),
     ]
     for description, fault, advice, clue in faults:
-        steps = [
-            _("{fault} from the search", fault=description),
-            _("{fault} from the forecast", fault=description),
+        steps: list[tuple[str, list[Outcome]]] = [
+            (_("{fault} from the search", fault=description), []),
+            (_("{fault} from the forecast", fault=description), [None]),
         ]
-        for before, step in enumerate(steps):
-            lasting = itertools.chain([None] * before, itertools.repeat(fault, 20))
+        for step, earlier in steps:
+            lasting = itertools.chain(earlier, itertools.repeat(fault))
             require_error(trial, fetch(step, advice, "Oslo", 2, lasting)[0], clue)
 
     def refuse(request: httpx.Request) -> httpx.Response:
-        raise httpx.ConnectError("All connection attempts failed", request=request)
+        raise httpx.ConnectError("No route through app:swordfish@proxy", request=request)
 
     trial.case(_("no connection"), _("httpx.TransportError covers this as well as a time-out."))
     offline = httpx.AsyncClient(transport=httpx.MockTransport(refuse))
-    require_error(trial, trial.run(offline, "Oslo", 2))
+    got = trial.run(offline, "Oslo", 2)
+    trial.require(
+        "swordfish" not in require_error(trial, got),
+        _("Use your own words. An exception's text can quote an address with a password in it."),
+        got=got,
+    )

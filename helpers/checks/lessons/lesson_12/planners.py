@@ -33,7 +33,8 @@ def _planner(flaw: str) -> Callable[..., Any]:
                 fits = 0 < total <= budget - sum(spent)
             except (ValueError, KeyError, TypeError):
                 return False
-            if not fits or flaw == "never books" or not (says_yes or flaw == "ignores no"):
+            agreed = says_yes or flaw == "ignores no"
+            if not (fits and agreed) or flaw == "never books":
                 return False
             promised.append(total)
             return True
@@ -48,7 +49,8 @@ def _planner(flaw: str) -> Callable[..., Any]:
                 client, "simulator", history, toolbox, approve=approve, max_steps=5
             )
         except Exception as error:
-            history = history if flaw == "forgets" else vars(error)["history"]
+            if flaw != "forgets":
+                history = getattr(error, "history", history)
         return history, bookings
 
     return try_planner
@@ -79,4 +81,4 @@ def test_bookings(trial: Trial) -> None:
     ]:
         trial.case(description, advice)
         message = _("Your test passed a broken planner. {advice}", advice=advice)
-        trial.require(trial.fails_on(_planner(flaw)), message)
+        trial.require_failure(_planner(flaw), message)

@@ -4,7 +4,7 @@ from typing import Any
 
 from helpers.calling.toolbox import Toolbox
 from helpers.checks.lessons.lesson_12 import HOTELS
-from helpers.checks.results import require_error
+from helpers.checks.results import require_error, require_words
 from helpers.checks.trial import Trial
 from helpers.language import _
 
@@ -13,14 +13,15 @@ def search_hotels(trial: Trial) -> None:
     def search(description: str, advice: str, **arguments: Any) -> Any:
         trial.case(description, advice, **arguments)
         table = copy.deepcopy(HOTELS)
-        got = Trial(partial(trial.answer, table, **arguments)).run()
+        got = trial.run(table, **arguments)
         trial.require(table == HOTELS, _("Leave the table unchanged: build new dicts."))
         return got
 
     def require_hotels(got: Any, *keys: str) -> None:
         trial.returns(got, dict, _('a dict: {"hotels": [...]}'))
         served = _("This city is in the table. Compare both names in lower case.")
-        trial.require("error" not in got or not keys, served, got=got)
+        if keys:
+            trial.require("error" not in got, served, got=got)
         expected = [{"hotel_id": key, "price": HOTELS[key]["price"]} for key in keys]
         trial.equal(got, {"hotels": expected})
 
@@ -44,7 +45,7 @@ def search_hotels(trial: Trial) -> None:
         _("Give max_price a type hint for a number."),
         got=entry,
     )
-    trial.require(entry.get("description"), _("Describe max_price, under Args."), got=entry)
+    require_words(trial, entry.get("description", ""), _("Describe max_price, under Args."))
 
     got = search(
         _("a limit"), _("A hotel at exactly max_price counts."), location="Oslo", max_price=100
@@ -57,4 +58,7 @@ def search_hotels(trial: Trial) -> None:
     got = search(
         _("a city that is not in the table"), _("Name the cities that are."), location="Lima"
     )
-    require_error(trial, got, "Oslo", "Rio de Janeiro")
+    text = require_error(trial, got, "Oslo", "Rio de Janeiro")
+    trial.require(
+        "commission" not in text, _("Name the cities, and leave out their rows."), got=got
+    )

@@ -4,12 +4,18 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from helpers.calling.messages import plain
+import httpx2
+from openai import APIConnectionError, APIError
+
+from helpers.calling.messages import error_details, plain
 from helpers.calling.toolbox import Toolbox
 from helpers.checks.lessons.lesson_12 import booking
+from helpers.checks.listener import Listener
+from helpers.checks.results import require_words
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
+from helpers.loop import StepLimitError
 from helpers.simulator import Fault, Line
 from helpers.simulator.api import Response
 
@@ -22,8 +28,6 @@ class _Unplugged(Stage):
         self.client = self.client.with_options(max_retries=0)  # each retry would pause the check
 
     def respond(self, path: str, body: bytes) -> Response:
-        import httpx2
-
         if self.requests:
             raise httpx2.ConnectError("All connection attempts failed")
         return super().respond(path, body)
@@ -31,7 +35,6 @@ class _Unplugged(Stage):
 
 def take_turn(trial: Trial) -> None:
     booked: list[str] = []
-    pieces: list[str] = []
     earlier = [{"role": "user", "content": "Hello!"}, {"role": "assistant", "content": "Hello."}]
     opening = [*earlier, {"role": "user", "content": "Book it."}]
 
@@ -39,13 +42,17 @@ def take_turn(trial: Trial) -> None:
         booked.append(hotel_id)
         return "booked"
 
-    def turn(description: str, advice: str, stage: Stage, says_yes: bool = True) -> list[Any]:
+    def turn(
+        description: str, advice: str, stage: Stage, says_yes: bool = True
+    ) -> tuple[list[Any], Listener]:
         trial.case(description, advice)
         booked.clear()
-        pieces.clear()
+        listener = Listener(stage)
         history = copy.deepcopy(earlier)
         toolbox = Toolbox(book_hotel)
-        got = stage.run(trial, history, "Book it.", toolbox, lambda call: says_yes, pieces.append)
+        got = stage.run(
+            trial, history, "Book it.", toolbox, lambda call: says_yes, listener.on_text
+        )
         trial.returns(got, list, _("the new history"))
         trial.equal(history, earlier, _("Leave the history that you are given unchanged."))
         got = [plain(message) for message in got]
@@ -57,22 +64,21 @@ def take_turn(trial: Trial) -> None:
             opening,
             _("Send the whole history with every request."),
         )
-        trial.require(
-            all(isinstance(piece, str) for piece in pieces),
-            _("Give on_text a string, not the exception."),
-        )
-        return got
+        return got, listener
 
-    stay, answer = booking("OS-2", 1), "Your room is booked."
+    not_text = _("Give on_text a string, not the exception.")
+    stay, answer = booking("OS-2", 1), "Your room is booked, and we hope that you enjoy it."
     scripted = partial(Stage, is_async=True)
-    got = turn(_("a booking, then an answer"), "", stage := scripted([stay, answer]))
+    stage = scripted([stay, answer])
+    got, listener = turn(_("a booking, then an answer"), "", stage)
     trial.require(all(each.get("stream") for each in stage.requests), _("Pass stream=True."))
     trial.equal(
-        "".join(pieces).strip(),
+        listener.text(trial, not_text).strip(),
         answer,
         _("Give on_text the reply's text, once."),
         of=_("the text given to on_text"),
     )
+    listener.require_live(trial)
     trial.equal(
         [each["role"] for each in got[3:]],
         ["assistant", "tool", "assistant"],
@@ -90,10 +96,26 @@ def take_turn(trial: Trial) -> None:
     ]
     for description, stage, results in failures:
         advice = _("Catch APIError and StepLimitError, and return error.history.")
-        got = turn(description, advice, stage)
+        got, listener = turn(description, advice, stage)
         trial.require(len(stage.requests) <= 5, _("Allow five requests."), got=len(stage.requests))
         kept = sum(each["role"] == "tool" for each in got)
         trial.require(kept == results, _("Keep each call and result: use error.history."), got=got)
-        trial.require(
-            any(pieces), _("Tell the user, through on_text, that the turn did not finish.")
-        )
+        _require_own_words(trial, listener.text(trial, not_text))
+
+
+def _require_own_words(trial: Trial, said: str) -> None:
+    """The user needs a sentence. The exception's name may come with it, but not its text."""
+    require_words(trial, said, _("Tell the user, through on_text, that the turn did not finish."))
+    advice = _(
+        "An exception's text is for you, and can quote a key. Tell the user in your own words."
+    )
+    own = said
+    for error in trial.raised:
+        if isinstance(error, APIError | StepLimitError):
+            text = error_details(error).get("message") or str(error)
+            # Anyone might write "Connection error.", so that counts only when it is all there is.
+            trial.require(
+                isinstance(error, APIConnectionError) or text not in said, advice, got=said
+            )
+            own = own.replace(text, "").replace(type(error).__name__, "")
+    trial.require(any(map(str.isalpha, own)), advice, got=said)
