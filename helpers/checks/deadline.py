@@ -81,7 +81,8 @@ class Deadline:
         finally:
             if self._reason:  # whatever the answer made of being stopped
                 mistake = Mistake(self._reason)
-                mistake.details += [("at", self._line)] if self._line else []
+                if self._line:
+                    mistake.details.append(("at", self._line))
                 raise mistake
 
     def has_passed(self) -> bool:
