@@ -31,6 +31,15 @@ class Listener:
             trial.require(isinstance(piece, str), advice, got=piece)
         return "".join(self._pieces)
 
+    def require_streamed(self, trial: Trial, expected: str) -> None:
+        trial.equal(
+            self.text(trial, _("Give on_text the chunk's text, not the chunk.")),
+            expected,
+            _("Give on_text each piece of text once."),
+            of=_("the text given to on_text"),
+        )
+        self.require_live(trial)
+
     def require_live(self, trial: Trial) -> None:
         """Text that was held back gives itself away: most of it comes at one moment."""
         trial.require(

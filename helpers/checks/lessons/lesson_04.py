@@ -198,13 +198,7 @@ def stream_turn(trial: Trial) -> None:
             _("Answer each call with what the function returned for it, as JSON."),
             of=_("the results that were sent"),
         )
-        trial.equal(
-            listener.text(trial, _("Give on_text the chunk's text, not the chunk.")),
-            remark + answer,
-            _("Give on_text each piece of text once."),
-            of=_("the text given to on_text"),
-        )
-        listener.require_live(trial)
+        listener.require_streamed(trial, remark + answer)
         trial.returns(history, list, _("the history"))
         trial.equal(
             [plain(message).get("content") for message in history],

@@ -100,13 +100,7 @@ def astream_loop(trial: Trial) -> None:
             _("Send back the result of every call, and go on until a reply has no calls."),
             of=_("the results that were sent"),
         )
-        trial.equal(
-            listener.text(trial, _("Give on_text the chunk's text, not the chunk.")),
-            preamble + answer,
-            _("Give on_text each piece of text once."),
-            of=_("the text given to on_text"),
-        )
-        listener.require_live(trial)
+        listener.require_streamed(trial, preamble + answer)
         trial.returns(history, list, _("the history"))
         trial.equal(
             len(history),
