@@ -1,7 +1,7 @@
 """What the lessons share. docs/helpers.md describes each name.
 
-To see how it is done, read messages, tool, toolbox, loop and streaming, in that order: they are the
-sturdy form of lessons 03 and 04. The rest is the course's own machinery.
+To see how tool calling is done, start at calling/__init__.py. That folder and loop.py are the
+sturdy form of lessons 03 and 04. The other folders are the course's own machinery.
 
 A name's module is imported on first use, so that a lesson loads only what it needs.
 """
@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from helpers.backends.connect import connect as connect
     from helpers.calling.assembler import StreamAssembler as StreamAssembler
+    from helpers.calling.errors import NoAnswerError as NoAnswerError
+    from helpers.calling.errors import StepLimitError as StepLimitError
+    from helpers.calling.errors import ToolError as ToolError
     from helpers.calling.toolbox import Toolbox as Toolbox
     from helpers.checks import check as check
     from helpers.display import show as show
     from helpers.language import set_language as set_language
-    from helpers.loop import StepLimitError as StepLimitError
+    from helpers.loop import Turn as Turn
     from helpers.loop import converse as converse
     from helpers.simulator import Call as Call
     from helpers.simulator import Fault as Fault
@@ -32,7 +35,10 @@ _MODULES = {
     "check": "checks",
     "show": "display",
     "set_language": "language",
-    "StepLimitError": "loop",
+    "NoAnswerError": "calling.errors",
+    "StepLimitError": "calling.errors",
+    "ToolError": "calling.errors",
+    "Turn": "loop",
     "converse": "loop",
     "Call": "simulator",
     "Fault": "simulator",

@@ -4,16 +4,14 @@ import inspect
 import os
 import tomllib
 from collections.abc import Callable
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, wraps
+from typing import Any
 
 from helpers.resources import DATA
 
 LANGUAGES = ("en", "ja")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _language = "ja" if os.environ.get("COURSE_LANG", "").strip().lower() == "ja" else "en"
-_docstrings: dict[Callable[..., Any], str] = {}
 
 
 def set_language(language: str) -> None:
@@ -22,8 +20,6 @@ def set_language(language: str) -> None:
     if language not in LANGUAGES:
         raise ValueError(f"The language is one of {', '.join(LANGUAGES)}, not {language!r}.")
     _language = language
-    for function, english in _docstrings.items():
-        function.__doc__ = _(english)
 
 
 def current() -> str:
@@ -41,11 +37,18 @@ def later(english: str) -> str:
     return english
 
 
-def translated_docstring(function: Function) -> Function:
-    """A tool's docstring is its description, wherever the tool is taken."""
-    _docstrings[function] = inspect.cleandoc(function.__doc__ or "")
-    function.__doc__ = _(_docstrings[function])
-    return function
+def translated(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy of a mock tool with its docstring in the current language.
+
+    A Toolbox translates the docstring by itself. Other libraries read it as it stands.
+    """
+
+    @wraps(function)
+    def copy(*arguments: Any, **named: Any) -> Any:
+        return function(*arguments, **named)
+
+    copy.__doc__ = _(inspect.getdoc(function) or "")
+    return copy
 
 
 @cache

@@ -1,25 +1,175 @@
-"""`converse`: ask, run the tools that the model calls, and ask again until it answers."""
+"""The loop: ask, run the tools that the model calls, and ask again until it answers.
 
-import asyncio
+`Turn.events` is the sturdy form of `run_loop` in lesson 03, and of `stream_turn` in lesson 04.
+`converse` runs one Turn to its end.
+"""
+
 import inspect
 import logging
-from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from contextlib import aclosing, suppress
 from typing import Any
 
+from helpers.calling import asking
 from helpers.calling.assembler import StreamAssembler
-from helpers.calling.messages import Message, error_details, plain, sendable
-from helpers.calling.toolbox import Toolbox, error_message
+from helpers.calling.batch import STOPPED, Batch
+from helpers.calling.details import mistakes
+from helpers.calling.errors import StepLimitError as StepLimitError
+from helpers.calling.errors import ToolError
+from helpers.calling.events import ApprovalRequest, Event, NewMessage, Request, Retry, Text, Usage
+from helpers.calling.history import close_calls, not_run, open_calls, read_history, with_results
+from helpers.calling.messages import Json, Message, sendable
+from helpers.calling.toolbox import Toolbox
 from helpers.language import _
 
-Approve = Callable[[Message], bool | Awaitable[bool]]
-MOST_AT_ONCE = 64  # calls of one reply; each sync tool takes a thread
+logger = logging.getLogger(__name__)
+
+Approve = Callable[[Json], bool | Awaitable[bool]]
 
 
-class StepLimitError(RuntimeError):
-    """The model was still calling tools at the last step allowed."""
+class Turn:
+    """All that happens between a user's message and the model's answer.
 
-    history: list[Message]
+        turn = Turn(client, model, messages, toolbox, needs_approval=["refund"])
+        async for event in turn.events():
+            ...
+        save(turn.history)
+
+    `needs_approval` is the names of tools, or a function that says whether a call needs it. If
+    nobody decides on such a call, the turn pauses: the events end, and the call is in `waiting`.
+    To go on, here or in another program, make a Turn from the saved history, call `approve` or
+    `deny`, and read its events. Any other options go to the SDK.
+    """
+
+    def __init__(
+        self,
+        client: Any,
+        model: str,
+        messages: Iterable[Any],
+        toolbox: Toolbox,
+        *,
+        needs_approval: Iterable[str] | Callable[[Json], bool] = (),
+        stream: bool = False,
+        stream_usage: bool = True,
+        max_steps: int = 8,
+        tool_timeout: float | None = 30,
+        **options: Any,
+    ) -> None:
+        mistakes.check_turn(client, messages, toolbox)
+        self.client = client
+        self.usage: list[Usage] = []  # one for each reply
+        self._toolbox = toolbox
+        self._needs_approval = mistakes.approval_rule(needs_approval, toolbox)
+        self._max_steps = max_steps
+        self._tool_timeout = tool_timeout
+        self._options = {"model": model, "stream": stream, **options}
+        if toolbox.names:  # a server refuses an empty list
+            self._options.setdefault("tools", toolbox.schemas)
+        if stream and stream_usage:
+            asking.request_usage(self._options)
+
+        self._messages = read_history(messages)  # the history, less the results in the batch
+        self._batch = Batch(open_calls(self._messages))  # empty, unless the turn had paused
+        self._steps = 0
+        self._has_answer = False
+
+    @property
+    def history(self) -> list[Message]:
+        """The messages so far. Save it when the events end, even if an exception ended them."""
+        return with_results(self._messages, list(self._batch.results.values()))
+
+    @property
+    def waiting(self) -> list[Json]:
+        """The calls that need a decision."""
+        return self._batch.waiting()
+
+    def approve(self, call_id: str) -> None:
+        self._batch.allow(self._waiting_call(call_id))
+
+    def deny(self, call_id: str, reason: str = "") -> None:
+        """The model is told the reason, so that it can explain or try something else."""
+        call = self._waiting_call(call_id)
+        why = _("Approval was denied. {reason}", reason=reason).strip()
+        self._batch.refuse(call, not_run(call, why))
+
+    async def events(self) -> AsyncGenerator[Event, None]:
+        """Run the turn until the model answers, or until a call has to wait.
+
+        Our reader may leave at any `yield`. `aclosing` then ends the work that was under way.
+        """
+        while not self._has_answer:
+            # First the calls of the last reply, if there are any.
+            if self._batch.calls:
+                if self.waiting:
+                    yield ApprovalRequest(self.waiting)  # our reader may decide on the spot
+                async with aclosing(self._batch.run(self._toolbox, self._tool_timeout)) as results:
+                    async for result in results:
+                        yield NewMessage(result)
+                self._messages = self.history
+                self._batch = Batch(self.waiting)
+                if self.waiting:
+                    return  # the pause
+                asking.stop_forcing(self._options)
+
+            # Every call has its result, so we can ask again.
+            async with aclosing(self._step()) as step:
+                async for event in step:
+                    yield event
+
+    async def _step(self) -> AsyncGenerator[Event, None]:
+        """Get one reply from the model, and add it to the history."""
+        if self._steps >= self._max_steps:
+            raise StepLimitError(
+                _(
+                    "The model gave no answer within the limit of {max_steps} steps. "
+                    "The history shows what it did.",
+                    max_steps=self._max_steps,
+                )
+            )
+        self._steps += 1
+        for attempt in (1, 2):
+            options = self._options | {"messages": self.history}
+            yield Request(options)
+            reply = StreamAssembler()
+            try:
+                async with aclosing(asking.ask(self.client, options, reply)) as arriving:
+                    async for event in arriving:
+                        if isinstance(event, Usage):
+                            self.usage.append(event)
+                        yield event
+                break
+            except Exception as error:
+                if attempt == 2 or not asking.is_worth_a_second_try(error, reply):
+                    raise
+                yield Retry(error)
+        self._add_reply(reply)
+        yield NewMessage(self._messages[-1])
+
+    def _add_reply(self, reply: StreamAssembler) -> None:
+        message = reply.message()
+        calls = message.get("tool_calls", [])
+        batch = Batch(calls)
+        for call in calls:
+            if reply.cut_short and not call["function"]["arguments"].strip():
+                why = _("The reply was cut off before its JSON arguments.")
+                batch.refuse(call, not_run(call, why))
+            elif not self._needs_approval(call):
+                batch.allow(call)
+            elif error := self._toolbox.objection(call):
+                batch.refuse(call, error)  # nobody is asked to approve a call that cannot run
+            # Any other call is left waiting.
+        self._messages.append(sendable(message))
+        self._batch = batch
+        self._has_answer = not calls
+        if self._has_answer and reply.cut_short:
+            warning = _("The answer may be incomplete: its finish_reason is %r.")
+            logger.warning(warning, reply.finish_reason)
+
+    def _waiting_call(self, call_id: str) -> Json:
+        for call in self.waiting:
+            if call["id"] == call_id:
+                return call
+        raise ValueError(_("No call with the id {call_id!r} is waiting.", call_id=call_id))
 
 
 async def converse(
@@ -28,153 +178,62 @@ async def converse(
     messages: Iterable[Any],
     toolbox: Toolbox,
     *,
-    stream: bool = False,
     on_text: Callable[[str], object] | None = None,
     on_message: Callable[[Message], object] | None = None,
+    on_usage: Callable[[Usage], object] | None = None,
     approve: Approve | None = None,
-    max_steps: int = 8,
-    tool_timeout: float | None = 30,
     **options: Any,
 ) -> list[Message]:
     """Return a new history: `messages`, then the calls, their results and the final answer.
 
-    `on_text` is given the answer's text as it arrives, and `on_message` each new message as it
-    joins the history. `approve` is asked about each runnable call of a reply before any runs.
-    Other options go to the SDK. Any exception, an interruption included, carries the valid
-    history so far as its `history` attribute.
+    The `on_` functions are given each piece of text, each new message and each reply's usage.
+    `approve` is asked about every call of a reply before any runs. The other options are a Turn's.
+    Any exception, an interruption included, has a valid history so far as `error.history`.
     """
-    if not any(base.__name__.startswith("Async") for base in type(client).__mro__):
-        raise TypeError(
-            _("converse needs an async client: connect(AsyncOpenAI) or connect(AsyncGroq).")
-        )
-    if isinstance(messages, str | dict):
-        raise TypeError(_('messages is a list, such as [{"role": "user", "content": "Hello"}].'))
-    if not isinstance(toolbox, Toolbox):
-        raise TypeError(_("converse takes a Toolbox, such as Toolbox(get_current_weather)."))
-    if inspect.iscoroutinefunction(on_text) or inspect.iscoroutinefunction(on_message):
-        raise TypeError(_("on_text and on_message are plain functions, not async ones."))
-    history = [plain(message) for message in messages]
-    if schemas := toolbox.schemas:
-        options.setdefault("tools", schemas)
-
-    async def ask() -> StreamAssembler:
-        response = await client.chat.completions.create(
-            model=model, messages=history, stream=stream, **options
-        )
-        return await _receive(response, stream, on_text or (lambda text: None))
-
-    def add(*new: Message) -> None:
-        history.extend(new)  # all of them first, since on_message may raise
-        if on_message:
-            for message in new:
-                on_message(message)
-
+    mistakes.check_converse([on_text, on_message, on_usage], options)
+    options.setdefault("stream_usage", on_usage is not None)
+    options["needs_approval"] = lambda call: approve is not None
+    turn = Turn(client, model, messages, toolbox, **options)
+    reported = len(turn.history)
     try:
-        for _step in range(max_steps):
-            try:
-                reply = await ask()
-            except Exception as error:
-                if error_details(error).get("code") != "tool_use_failed":
-                    raise
-                reply = await ask()  # Groq rejected the model's call; a second try often works
-            message, cut_short = reply.message(), reply.cut_short
-            if "tool_calls" not in message:
-                add(message)
-                if cut_short:
-                    logging.getLogger(__name__).warning(
-                        _("The answer may be incomplete: its finish_reason is %r."),
-                        reply.finish_reason,
-                    )
-                return history
-            await _answer(message, cut_short, toolbox, tool_timeout, approve, add)
-            _stop_forcing(options)
-        raise StepLimitError(
-            _(
-                "The model gave no answer within the limit of {max_steps} steps. "
-                "See error.history for what it did.",
-                max_steps=max_steps,
-            )
-        )
+        async with aclosing(turn.events()) as events:
+            async for event in events:
+                if isinstance(event, Text) and on_text:
+                    on_text(event.text)
+                elif isinstance(event, NewMessage) and on_message:
+                    reported += 1
+                    on_message(event.message)
+                elif isinstance(event, Usage) and on_usage:
+                    on_usage(event)
+                elif isinstance(event, ApprovalRequest):
+                    for call in event.calls:
+                        await _decide(turn, call, approve)
     except BaseException as error:
+        history = close_calls(turn.history, _(STOPPED))
         error.history = history  # type: ignore[attr-defined]
+        if on_message:
+            with suppress(Exception):  # it must not hide the exception that we are passing on
+                for message in history[reported:]:
+                    on_message(message)
         raise
+    return turn.history
 
 
-async def _receive(
-    response: Any, stream: bool, on_text: Callable[[str], object]
-) -> StreamAssembler:
-    reply = StreamAssembler()
-    if stream:
-        async with response:
-            async for chunk in response:
-                if text := reply.add(chunk):
-                    on_text(text)
-    elif text := reply.add_completion(response):
-        on_text(text)
-    return reply
-
-
-async def _answer(
-    message: Message,
-    cut_short: bool,
-    toolbox: Toolbox,
-    timeout: float | None,
-    approve: Approve | None,
-    add: Callable[..., None],
-) -> None:
-    """Add the message, and one result for each of its calls even if we are stopped midway."""
-    calls = message["tool_calls"]
-    results: dict[str, Message] = {}  # at every moment, each call's answer if we stopped now
-    unanswered = deque(call["id"] for call in calls)
-    tasks: dict[str, asyncio.Task[None]] = {}
-    gate = asyncio.Semaphore(MOST_AT_ONCE)
-
-    def report(call: Message, problem: str) -> None:
-        results[call["id"]] = error_message(call["id"], f"{call['function']['name']} {problem}")
-
-    async def run(call: Message) -> None:
-        async with gate:
-            report(call, _("was interrupted. It may have taken effect."))
-            results[call["id"]] = await toolbox.arun(call, timeout)
-
-    for call in calls:
-        report(call, _("was not run. The conversation was stopped before it started."))
+async def _decide(turn: Turn, call: Json, approve: Approve | None) -> None:
+    if approve is None:
+        raise ValueError(
+            _("The messages end in calls with no result. Add the results, or pass `approve`.")
+        )
     try:
-        add(sendable(message))
-        allowed = []
-        for call in calls:
-            if cut_short and not call["function"]["arguments"].strip():  # they never arrived
-                report(call, _("was not run. The reply was cut off before its JSON arguments."))
-            elif approve and toolbox.can_run(call) and not await _is_approved(approve, call):
-                report(call, _("was not run. Approval was denied."))
-            else:
-                allowed.append(call)
-        tasks = {call["id"]: asyncio.create_task(run(call)) for call in allowed}
-        while unanswered:
-            if task := tasks.get(unanswered[0]):
-                await asyncio.wait([task])  # unlike `await task`, a tool cannot swallow a stop
-                task.result()
-            add(results[unanswered.popleft()])
-    finally:
-        for task in tasks.values():
-            task.cancel()
-        add(*(results[call_id] for call_id in unanswered))
-
-
-async def _is_approved(approve: Approve, call: Message) -> bool:
-    verdict = approve(call)
-    verdict = await verdict if inspect.isawaitable(verdict) else verdict
-    if verdict and verdict is not True:  # the string "no" must not pass for a yes
+        verdict = approve(call)
+        if inspect.isawaitable(verdict):
+            verdict = await verdict
+    except ToolError as reason:  # a no, with words for the model
+        turn.deny(call["id"], str(reason))
+        return
+    if verdict is True:
+        turn.approve(call["id"])
+    elif not verdict:
+        turn.deny(call["id"])
+    else:  # the string "no" must not pass for a yes
         raise TypeError(_("approve must return True or False, not {verdict!r}.", verdict=verdict))
-    return bool(verdict)
-
-
-def _stop_forcing(options: dict[str, Any]) -> None:
-    """A model that is forced to call a tool at every step can never answer."""
-    choice = options.get("tool_choice")
-    if isinstance(choice, dict) and "allowed_tools" in choice:
-        options["tool_choice"] = choice | {
-            "allowed_tools": choice["allowed_tools"] | {"mode": "auto"}
-        }
-    elif isinstance(choice, dict) or choice == "required":
-        options["tool_choice"] = "auto"

@@ -1,15 +1,16 @@
 """The Japanese edition says what the English one says, and all of it."""
 
 import ast
+import inspect
 import string
 
 import pytest
 from course import japanese
 from support import ROOT
 
-from helpers import Toolbox, get_time, set_language
+from helpers import Toolbox, get_current_weather, get_forecast, get_time, set_language
 from helpers.cli import main
-from helpers.language import catalogue
+from helpers.language import catalogue, translated
 
 
 def marked_messages():
@@ -22,9 +23,7 @@ def marked_messages():
                         found.add(text)
                     case ast.Call(ast.Name("_" | "later"), [ast.JoinedStr(), *_]):
                         pytest.fail(f"{path}:{node.lineno}: an f-string cannot be looked up")
-                    case ast.FunctionDef(decorator_list=[ast.Name("translated_docstring")]):
-                        found.add(ast.get_docstring(node))
-    return found
+    return found | {inspect.getdoc(tool) for tool in (get_current_weather, get_forecast, get_time)}
 
 
 def placeholders(text):
@@ -58,8 +57,16 @@ def test_the_mock_tools_describe_themselves_in_the_current_language():
     function = Toolbox(get_time).schemas[0]["function"]
     assert not function["description"].isascii()
     assert not function["parameters"]["properties"]["location"]["description"].isascii()
+    assert not translated(get_time).__doc__.isascii()
     set_language("en")
     assert str(Toolbox(get_time).schemas).isascii()
+
+
+def test_a_learners_own_docstring_outlasts_a_change_of_language(monkeypatch):
+    monkeypatch.setattr(get_time, "__doc__", "My own {words}.")
+    for language in ("ja", "en"):
+        set_language(language)
+        assert Toolbox(get_time).schemas[0]["function"]["description"] == "My own {words}."
 
 
 def test_both_editions_share_a_workspace(tmp_path, monkeypatch, capsys):

@@ -1,17 +1,30 @@
 import asyncio
 import copy
+import functools
 import itertools
 import json
-import threading
+import sqlite3
+import time
+from types import SimpleNamespace
 
 import groq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openai import AsyncOpenAI, OpenAI
-from support import ASYNC, call, post, user
+from support import ASYNC, call, chunk, post, user
 
-from helpers import Call, Fault, Reply, StepLimitError, Toolbox, connect, converse
+from helpers import (
+    Call,
+    Fault,
+    NoAnswerError,
+    Reply,
+    StepLimitError,
+    Toolbox,
+    ToolError,
+    connect,
+    converse,
+)
 
 
 def echo(text: str = "nothing") -> str:
@@ -49,35 +62,67 @@ def test_a_chain_leaves_the_callers_messages_alone(provider, stream):
     assert (len(pieces) > 1) == stream
 
 
-def test_calls_run_together_and_are_answered_in_order():
-    barrier = threading.Barrier(40, timeout=20)
+def test_plain_tools_run_on_the_callers_thread_one_after_another():
+    db = sqlite3.connect(":memory:")  # it refuses any other thread
+    db.execute("CREATE TABLE log (number)")
 
-    def meet(number: int) -> int:
-        barrier.wait()
+    def record(number: int) -> list:
+        db.execute("INSERT INTO log VALUES (?)", [number])
+        return [row[0] for row in db.execute("SELECT number FROM log")]
+
+    history = talk([[Call("record", {"number": n}) for n in range(3)], "Done."], record)
+    assert results(history) == ["[0]", "[0,1]", "[0,1,2]"]
+    db.close()
+
+
+def test_async_tools_run_together_and_are_answered_in_order():
+    barrier = asyncio.Barrier(40)
+
+    async def meet(number: int) -> int:
+        await barrier.wait()
         return number
 
-    history = talk([[Call("meet", {"number": n}) for n in range(40)], "Done."], meet)
-    assert results(history) == [str(n) for n in range(40)]
+    @functools.wraps(meet)
+    def decorated(number):
+        return meet(number)
+
+    calls = [Call("meet", {"number": n}) for n in range(40)]
+    calls.insert(20, Call("echo"))
+    found = results(talk([calls, "Done."], decorated))
+    assert found == [*map(str, range(20)), "nothing", *map(str, range(20, 40))]
 
 
-def test_a_tool_that_hangs_times_out():
-    release = threading.Event()
-
-    def block():
-        release.wait(20)
+def test_the_time_limit_is_for_async_tools_and_a_slow_plain_one_does_not_use_it_up():
+    def slow():
+        time.sleep(0.6)
+        return "slow"
 
     async def stall():
         await asyncio.Event().wait()
 
-    history = talk(
-        [[Call("block"), Call("stall"), Call("echo")], "Done."], block, stall, tool_timeout=0.5
-    )
-    release.set()
-    assert ["timed out after 0.5 seconds" in text for text in results(history)] == [
-        True,
-        True,
-        False,
-    ]
+    async def quick():
+        for _ in range(5):
+            await asyncio.sleep(0)
+        return "quick"
+
+    script = [[Call("quick"), Call("stall"), Call("slow")], "Done."]
+    first, second, third = results(talk(script, slow, stall, quick, tool_timeout=0.5))
+    assert (first, third) == ("quick", "slow")
+    assert "timed out after 0.5 seconds" in second
+
+
+def test_ctrl_c_in_a_plain_tool_says_what_ran():
+    def block():
+        raise KeyboardInterrupt
+
+    async def main():
+        client, model = connect(AsyncOpenAI, script=[[Call("echo"), Call("block"), Call("echo")]])
+        with pytest.raises(KeyboardInterrupt) as caught:
+            await converse(client, model, [user("Hi")], Toolbox(echo, block))
+        return results(caught.value.history)
+
+    done, interrupted, not_begun = asyncio.run(main())
+    assert done == "nothing" and "interrupted" in interrupted and "was not run" in not_begun
 
 
 def test_the_step_limit_keeps_the_history():
@@ -198,7 +243,7 @@ def test_any_replies_give_a_valid_history(script, provider, stream):
     try:
         history = talk([*script, "Done."], provider=provider, stream=stream, max_steps=3)
     except Exception as error:
-        assert isinstance(error, StepLimitError) or "Failed to call a function" in str(error)
+        assert isinstance(error, NoAnswerError) or "Failed to call a function" in str(error)
         history = error.history
     assert_accepted(history, provider)
     json.dumps(history, ensure_ascii=False).encode()
@@ -212,10 +257,66 @@ def test_a_call_that_groq_rejects_is_tried_once_more(stream):
     assert results(history) == ["nothing"]
 
 
-def test_a_web_page_in_place_of_a_reply_is_named(local):
-    local.answer = lambda *_: (200, {"content-type": "text/html"}, b"<p>Log in</p>")
-    with pytest.raises(ValueError, match="holds no message: <p>Log in"):
-        asyncio.run(converse(*connect(AsyncOpenAI), [user("Hi")], Toolbox(echo)))
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [("text/html", b"<p>Log in</p>"), ("application/json", b'{"error": {"message": "Log in"}}')],
+)
+def test_a_200_that_is_not_a_reply_is_named(local, stream, kind, body):
+    local.answer = lambda *_: (200, {"content-type": kind}, body)
+    with pytest.raises(ValueError, match="holds no message: .*Log in"):
+        asyncio.run(converse(*connect(AsyncOpenAI), [user("Hi")], Toolbox(echo), stream=stream))
+
+
+def serve_stream(server, delta, finish_reason, kind="text/event-stream"):
+    body = f"data: {json.dumps(chunk(delta, finish_reason))}\n\ndata: [DONE]\n\n".encode()
+    server.answer = lambda *_: (200, {"content-type": kind}, body)
+    return asyncio.run(converse(*connect(AsyncOpenAI), [user("Hi")], Toolbox(echo), stream=True))
+
+
+def test_a_stream_under_the_wrong_content_type_is_still_read(local):
+    assert serve_stream(local, {"content": "Hi"}, "stop", "application/json")[-1]["content"] == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("delta", "finish_reason", "cause", "requests"),
+    [
+        ({"reasoning": "Hm."}, "stop", "no answer and no call", 2),
+        ({"content": "\n"}, "stop", "no answer and no call", 2),
+        ({"reasoning_content": "Hm"}, "length", "max_completion_tokens", 1),
+        ({}, "content_filter", "content_filter", 1),
+        (None, None, "no answer and no call", 1),
+    ],
+)
+def test_silence_is_not_an_answer(local, delta, finish_reason, cause, requests):
+    with pytest.raises(NoAnswerError, match=cause) as caught:
+        serve_stream(local, delta, finish_reason)
+    assert caught.value.history == [user("Hi")]
+    assert len(local.requests) == requests
+
+
+def test_a_refusal_is_an_answer(local):
+    assert serve_stream(local, {"refusal": "No."}, "stop")[-1]["refusal"] == "No."
+
+
+def test_an_empty_reply_is_asked_for_once_more():
+    history = talk([Call("echo"), "", "Done."])
+    assert [message["content"] for message in history] == ["Hi", None, "nothing", "Done."]
+
+
+def test_a_client_is_known_by_what_it_does_and_not_by_its_name():
+    class Mine(AsyncOpenAI): ...
+
+    class AsyncInNameOnly(OpenAI): ...
+
+    client, model = connect(AsyncOpenAI, script=["Hello."])
+    client.__class__ = Mine
+    wrapper = SimpleNamespace(chat=client.chat)
+    assert asyncio.run(converse(wrapper, model, [user("Hi")], Toolbox()))[-1]["content"] == "Hello."
+    client, model = connect(OpenAI)
+    client.__class__ = AsyncInNameOnly
+    with pytest.raises(TypeError, match="async client"):
+        asyncio.run(converse(client, model, [user("Hi")], Toolbox()))
 
 
 TWO_CALLS = [Call("echo", {"text": "a"}, id="a"), Call("echo", {"text": "b"}, id="b")]
@@ -280,10 +381,10 @@ def test_a_stop_during_approval_says_that_nothing_ran(error):
 
 
 def test_a_result_is_reported_while_a_later_call_still_runs():
-    seen, reported = [], threading.Event()
+    seen, reported = [], asyncio.Event()
 
-    def wait() -> bool:
-        return reported.wait(20)
+    async def wait() -> bool:
+        return await reported.wait()
 
     def on_message(message):
         seen.append(message)
@@ -320,3 +421,30 @@ def test_nobody_is_asked_to_approve_a_call_that_cannot_run():
     history = talk([[Call("echo", {"txet": "a"}), Call("nope")], "Done."], approve=asked.append)
     assert asked == []
     assert "txet" in results(history)[0]
+
+
+def test_approve_can_say_why_not():
+    def approve(call):
+        raise ToolError("That is over the budget.")
+
+    assert "denied. That is over the budget." in results(talk([Call("echo")], approve=approve))[0]
+
+
+def test_a_paused_history_does_not_run_unasked():
+    paused = [user("Hi"), {"role": "assistant", "tool_calls": [call("echo")]}]
+    client, model = connect(AsyncOpenAI, script=["Done."])
+    with pytest.raises(ValueError, match="calls with no result"):
+        asyncio.run(converse(client, model, paused, Toolbox(echo)))
+    history = asyncio.run(converse(client, model, paused, Toolbox(echo), approve=lambda call: True))
+    assert results(history) == ["nothing"]
+
+
+def test_converse_asks_a_stream_for_its_usage_only_if_someone_listens(local):
+    used = []
+    for on_usage in (None, used.append):
+        client, model = connect(AsyncOpenAI)
+        asyncio.run(
+            converse(client, model, [user("Hi")], Toolbox(), stream=True, on_usage=on_usage)
+        )
+    assert ["stream_options" in request["body"] for request in local.requests] == [False, True]
+    assert len(used) == 1 and used[0].completion_tokens > 0

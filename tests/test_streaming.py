@@ -57,11 +57,6 @@ SHAPES = {
         piece(0, "", "", A[3:]),
         piece(1, "q", "g", B),
     ],
-    "a new id on every piece": [
-        piece(0, "p", "f", A[:3]),
-        piece(0, "r", None, A[3:]),
-        piece(1, "q", "g", B),
-    ],
     "id and name come last": [
         piece(0, arguments=A),
         piece(0, "p", "f"),
@@ -189,6 +184,52 @@ def test_any_split_gives_the_same_message(data, text, wanted):
     assert assemble(deltas, data.draw(st.sampled_from(FORMS))) == expected
 
 
-def test_a_finished_call_that_is_sent_again_is_one_call():
-    deltas = [piece(0, "p", "f", A[:3]), piece(0, arguments=A[3:]), piece(0, "p", "f", A)]
-    assert calls_in(assemble(deltas)) == [("f", A)]
+def test_an_empty_reasoning_field_is_echoed():
+    assert assemble([{"reasoning_content": ""}, piece(0, "p", "f", A)])["reasoning_content"] == ""
+    assert "reasoning_content" not in assemble([{"reasoning_content": None}])
+
+
+def test_only_the_first_of_several_choices_is_followed():
+    assembler = StreamAssembler()
+    choices = [{"index": n, "delta": {"content": text}} for n, text in enumerate("ab")]
+    assert assembler.add({"choices": choices}) + assembler.add({"choices": choices[1:]}) == "a"
+
+
+# One test for each function in calling/details/quirks.py: the quirk, then what only looks like it.
+
+
+def sort(*deltas):
+    return calls_in(assemble(deltas))
+
+
+def test_resends_a_finished_call():
+    fragments = [piece(0, "p", "f", A[:3]), piece(0, arguments=A[3:])]
+    assert sort(*fragments, piece(0, "p", "f", A)) == [("f", A)]
+    assert sort(*fragments, piece(0, "q", "f", A)) == [("f", A), ("f", A)]
+
+
+def test_continues_under_a_new_index():
+    assert sort(piece(0, "p", "f", A[:3]), piece(1, arguments=A[3:])) == [("f", A)]
+    late_name = [piece(1, arguments=B), piece(1, "q", "g")]
+    assert sort(piece(0, "p", "f", A), *late_name) == [("f", A), ("g", B)]
+
+
+def test_gives_each_fragment_an_id():
+    assert sort(piece(0, "p", "f", A[:3]), piece(0, "q", None, A[3:])) == [("f", A)]
+    assert sort(piece(0, "p", "f", A[:3]), piece(0, "q", "f", B)) == [("f", A[:3]), ("f", B)]
+
+
+def test_sends_the_name_in_parts():
+    assert sort(piece(0, "p", "get_"), piece(0, None, "time", A)) == [("get_time", A)]
+    announced = [piece(name=name, type="function") for name in "fg"]
+    assert sort(*announced) == [("f", ""), ("g", "")]
+
+
+def test_calls_the_same_tool_again():
+    assert sort(piece(0, None, "f", A), piece(0, None, "f"), piece(0, arguments=B)) == [
+        ("f", A),
+        ("f", B),
+    ]
+    assert sort(piece(0, "p", "f", A[:3]), piece(0, None, "f", A[3:]), piece(0, None, "f")) == [
+        ("f", A)
+    ]

@@ -4,17 +4,28 @@ import datetime
 import functools
 import itertools
 import json
+import sqlite3
 import sys
+from array import array
+from collections import deque
+from types import MappingProxyType
 from typing import Annotated, Literal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from langchain_core.tools import tool
-from pydantic import BaseModel, Field
+from langchain_core.tools import (
+    BaseTool,
+    InjectedToolCallId,
+    StructuredTool,
+    Tool,
+    ToolException,
+    tool,
+)
+from pydantic import AfterValidator, BaseModel, Field
 from support import call, post, user
 
-from helpers import Toolbox
+from helpers import Toolbox, ToolError
 
 
 def weather(location: str, unit: Literal["celsius", "fahrenheit"] = "celsius") -> dict:
@@ -152,15 +163,18 @@ def test_an_empty_array_is_not_no_arguments(run):
         asyncio.CancelledError("gone"),
     ],
 )
-def test_whatever_a_tool_throws_is_answered(error, run):
+def test_whatever_a_tool_throws_is_answered_and_logged(error, run, caplog):
     def fragile():
         raise error
 
     async def fragile_async():
         raise error
 
-    assert f"fragile failed with {type(error).__name__}" in run(fragile)
-    assert "fragile_async failed with" in run(fragile_async)
+    for function in (fragile, fragile_async):
+        caplog.clear()
+        problem = f"{function.__name__} failed with an internal error."
+        assert json.loads(run(function)) == {"error": problem}
+        assert "gone" in caplog.text and "raise error" in caplog.text
 
 
 @dataclasses.dataclass
@@ -177,9 +191,12 @@ class Point:
         ([Point(1)], '[{"x":1}]'),
         (float("nan"), '"NaN"'),
         ("a\udc80", "a\ufffd"),
-        (sys, json.dumps(str(sys))),
+        (deque(range(2)), "[0,1]"),
+        ({"a": 1}.values(), "[1]"),
+        (array("i", [1, 2]), "[1,2]"),
+        (MappingProxyType({"a": 1}), '{"a":1}'),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_any_result_becomes_text(result, content, run):
     def source():
@@ -300,12 +317,250 @@ def test_a_docstring_that_starts_with_args():
     assert "Where to look." in str(Toolbox(find).schemas[0]["function"]["parameters"])
 
 
-def test_credentials_in_an_exception_do_not_reach_the_model(run):
-    def leaky():
-        raise OSError(
-            "postgres://app:hunter2@db/x?api_key=hunter2&a=1 Bearer hunter2 "
-            "sk-hunter2hunter2hunter2"
-        )
+@pytest.mark.parametrize(
+    ("section", "notes", "description"),
+    [
+        ("- lat: North.\n    * lon (float): East.", ["North.", "East."], "Find."),
+        ("lat, lon: Degrees.", ["Degrees.", "Degrees."], "Find."),
+        ("lat: North.\n    long: East.", ["North.", None], "Find.\nlong: East."),
+        ("Both in degrees", [None, None], "Find.\nArgs:\n    Both in degrees"),
+        ("lat: North.\nNote:\n    Slow.\nEnd.", ["North.", None], "Find.\nNote:\n    Slow.\nEnd."),
+    ],
+)
+def test_no_word_of_a_docstring_is_lost(section, notes, description):
+    def find(lat: float, lon: float): ...
 
-    content = run(leaky)
-    assert "hunter2" not in content and "postgres://<hidden>@db/x?api_key=<hidden>&a=1" in content
+    find.__doc__ = f"\nFind.\nArgs:\n    {section}"
+    function = Toolbox(find).schemas[0]["function"]
+    found = [entry.get("description") for entry in function["parameters"]["properties"].values()]
+    assert (found, function["description"]) == (notes, description)
+
+
+SECRET = "hunter2"
+
+
+class Account(BaseModel):
+    default: str = SECRET
+    headers: dict[str, str] = {"Authorization": SECRET}
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, tool])
+def test_a_default_that_could_be_a_secret_stays_in_the_process(wrap, run):
+    def look_up(
+        city: str,
+        k=SECRET,
+        login: tuple[str, str] = ("me", SECRET),
+        account: Account | None = None,
+        note: Annotated[str, Field(default=SECRET)] = SECRET,
+        unit: Literal["c", "f"] = "c",
+        days: int = 3,
+        most: float = float("inf"),
+        author: str = None,
+    ):
+        """Look it up."""
+        return k == SECRET
+
+    schemas = Toolbox(wrap(look_up)).schemas
+    assert SECRET not in json.dumps(schemas, allow_nan=False)
+    entries = schemas[0]["function"]["parameters"]["properties"].items()
+    defaults = {name: entry["default"] for name, entry in entries if "default" in entry}
+    assert defaults == {"account": None, "unit": "c", "days": 3}
+    assert run(wrap(look_up), '{"city": "Oslo"}') == "true"
+
+
+def test_only_what_was_meant_for_the_model_reaches_it(run, caplog):
+    def leak(value=None):
+        raise OSError(f"https://weather.example/?appid={SECRET}")
+
+    def in_a_validator(city: Annotated[str, AfterValidator(leak)] = ""): ...
+
+    def in_a_model():
+        Account(headers=SECRET)
+
+    def in_a_generator():
+        yield leak()
+
+    def in_the_result():
+        return {"rows": in_a_generator(), "error": OSError(SECRET)}
+
+    for function in (leak, in_a_validator, in_a_model, in_a_generator, in_the_result):
+        caplog.clear()
+        content = run(function, '{"city": "Oslo"}' if function is in_a_validator else "{}")
+        assert "error" in json.loads(content) and SECRET not in content
+        assert SECRET in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("wrap", "kind"), [(lambda function: function, ToolError), (tool, ToolException)]
+)
+def test_a_tool_error_is_for_the_model_and_is_not_logged(wrap, kind, run, caplog):
+    def tides():
+        """Get the tides."""
+        raise kind("The gauge is being repaired.")
+
+    assert json.loads(run(wrap(tides))) == {"error": "The gauge is being repaired."}
+    assert caplog.text == ""
+
+
+def logged(function):
+    @functools.wraps(function)
+    def wrapper(*arguments, **named):
+        return function(*arguments, **named)
+
+    return wrapper
+
+
+def cancel(customer_id: int, booking: str):
+    """Cancel a booking.
+
+    Args:
+        customer_id: Whose it is.
+    """
+    return customer_id
+
+
+MINE = functools.partial(cancel, customer_id=1)
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        logged(MINE),
+        logged(logged(MINE)),
+        functools.partial(logged(MINE)),
+        functools.cache(MINE),
+        functools.partial(logged(cancel), customer_id=1),
+        logged(functools.partial(logged(cancel), 1)),
+        functools.update_wrapper(functools.partial(cancel, customer_id=1), cancel),
+        functools.update_wrapper(functools.partial(cancel, 1), cancel),
+    ],
+    ids=range(8),
+)
+def test_a_preset_holds_through_any_wrapping(wrapped, run):
+    function = Toolbox(wrapped).schemas[0]["function"]
+    assert (function["name"], function["description"]) == ("cancel", "Cancel a booking.")
+    assert list(function["parameters"]["properties"]) == ["booking"]
+    assert run(wrapped, '{"booking": "A"}') == "1"
+    assert "was not run" in run(wrapped, '{"booking": "A", "customer_id": 2}')
+
+
+def test_a_langchain_tool_that_could_not_be_run_safely_is_refused():
+    class Arguments(BaseModel):
+        customer_id: int = 1
+        booking: str
+
+    @tool
+    def note(text: str, call_id: Annotated[str, InjectedToolCallId]):
+        """Take a note."""
+
+    exposed = StructuredTool(name="cancel", description=".", func=MINE, args_schema=Arguments)
+    with pytest.raises(TypeError, match="override the preset customer_id"):
+        Toolbox(exposed)
+    with pytest.raises(TypeError, match="inject call_id"):
+        Toolbox(note)
+
+
+def test_langchains_other_kinds_of_tool(run):
+    class Tides(BaseTool):
+        name: str = "tides"
+        description: str = "Get the tides."
+
+        def _run(self, port: str):
+            raise NotImplementedError
+
+        async def _arun(self, port: str):
+            return f"noon at {port}"
+
+    assert run(Tides(), '{"port": "Hull"}') == "noon at Hull"
+    shout = Tool(name="shout", func=lambda text: text.upper(), description="Shout.")
+    [parameter] = Toolbox(shout).schemas[0]["function"]["parameters"]["properties"]
+    assert run(shout, json.dumps({parameter: "ahoy"})) == "AHOY"
+
+
+class Stay(BaseModel):
+    start: datetime.datetime = Field(alias="from")
+
+
+@pytest.mark.parametrize("number", ['"20270405"', "20270405", '"1.5"', "0", "86400"])
+@pytest.mark.parametrize(
+    ("hint", "shape"),
+    [
+        (datetime.datetime, "%s"),
+        (datetime.date | None, "%s"),
+        (datetime.time, "%s"),
+        (datetime.timedelta, "%s"),
+        (set[datetime.datetime], "[%s]"),
+        (tuple[int, datetime.datetime], "[1, %s]"),
+        (dict[str, list[Stay]], '{"a": [{"from": %s}]}'),
+    ],
+)
+def test_a_number_is_not_taken_for_a_time(hint, shape, number):
+    def plan(when): ...
+
+    plan.__annotations__ = {"when": hint}
+    content = Toolbox(plan).run(call("plan", '{"when": %s}' % (shape % number)))["content"]  # noqa: UP031
+    assert "ISO 8601" in content
+
+
+def test_real_times_and_numbers_in_text_are_taken(run):
+    def plan(when: datetime.datetime, nights: int, code: str):
+        return [when, nights, code]
+
+    sent = '{"when": "2027-04-05", "nights": "2", "code": "20270405"}'
+    assert run(plan, sent) == '["2027-04-05T00:00:00",2,"20270405"]'
+
+
+def test_a_result_is_its_data_or_an_error(run, caplog):
+    db = sqlite3.connect(":memory:")
+    db.row_factory = sqlite3.Row
+
+    def select(columns: str):
+        return db.execute(f"SELECT {columns}")
+
+    def opaque():
+        return [object()]
+
+    assert run(select, '{"columns": "1 AS a, 2 AS b"}') == '[{"a":1,"b":2}]'
+    assert "select ran, but" in run(select, '{"columns": "1 AS a, 2 AS a"}')
+    assert "opaque ran, but" in run(opaque)
+    assert "same name" in caplog.text and "cannot hold the type object" in caplog.text
+    db.close()
+
+
+def test_a_long_result_is_cut_and_the_model_is_told():
+    def dump(size: int):
+        return "x" * size
+
+    toolbox = Toolbox(dump, longest_result=10)
+    assert toolbox.run(call("dump", '{"size": 10}'))["content"] == "x" * 10
+    cut = json.loads(toolbox.run(call("dump", '{"size": 11}'))["content"])
+    assert cut["start"] == "x" * 10 and "first 10 of 11 characters" in cut["cut"]
+
+
+def test_an_async_generator_is_run(run):
+    async def count(up_to: int):
+        for number in range(up_to):
+            yield number
+
+    assert run(count, '{"up_to": 3}') == "[0,1,2]"
+    assert "count ran, but" in run(count, '{"up_to": 1000000000}')
+
+
+def test_only_the_hints_that_a_model_sees_must_exist(run):
+    def total(db: "Database", points: list["Point"]) -> "Missing":  # noqa: F821
+        return sum(point.x for point in points)
+
+    assert run(functools.partial(total, None), '{"points": [{"x": 2}, {"x": 5}]}') == "7"
+    with pytest.raises(TypeError, match="Database"):
+        Toolbox(total)
+
+
+def test_an_async_tool_runs_on_the_callers_thread_too(run):
+    db = sqlite3.connect(":memory:")
+
+    async def count():
+        await asyncio.sleep(0)
+        return db.execute("SELECT 3").fetchone()[0]
+
+    assert run(count) == "3"
+    db.close()

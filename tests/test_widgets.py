@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import ipywidgets
@@ -125,6 +126,35 @@ async def test_only_the_first_click_decides(screen, label, other):
     await screen.sees("tool result")
     assert decisions == [label == "Approve"]
     assert screen.html.count(html.escape(MARKUP)) == 2
+
+
+@in_loop
+@pytest.mark.parametrize(
+    ("callback", "later", "expected"),
+    [
+        ("on_decision", "paused = [reply('TR-205')]", []),
+        ("lambda approved: on_decision(approved)", "paused = [reply('TR-205')]", []),
+        ("partial(cancel, paused)", "paused[0]['tool_calls'][0]['id'] = 'TR-205'", []),
+        ("partial(cancel, paused)", "paused = [reply('TR-205')]", ["TR-204"]),
+        ("on_decision", "paused = [*paused, 'more']; cancelled = []", ["TR-204"]),
+    ],
+)
+async def test_what_is_approved_is_what_was_shown(screen, callback, later, expected):
+    notebook = {"approval": approval, "call": call, "partial": partial}
+    cell = f"""
+def reply(booking):
+    return dict(tool_calls=[call("cancel", id=booking)])
+def cancel(history, approved):
+    cancelled.append(history[0]["tool_calls"][0]["id"])
+def on_decision(approved):
+    cancel(paused, approved)
+cancelled, paused = [], [reply("TR-204")]
+approval(paused[0]["tool_calls"], {callback})
+"""
+    exec(cell + later, notebook)
+    await screen.click("Approve")
+    await screen.sees("Approved" if expected else "Out of date")
+    assert notebook["cancelled"] == expected
 
 
 @in_loop
@@ -264,7 +294,7 @@ async def test_a_long_chat_with_a_huge_result_stays_small(screen, local, monkeyp
 
     monkeypatch.setattr(exchange, "REDRAW", 600)
     follow(local, *["Yes."] * 30, Call("dump"), "word " * 1000)
-    playground(Toolbox(dump))
+    playground(Toolbox(dump, longest_result=1_000_000))
     for _ in range(30):
         await screen.ask()
     assert len(screen.all(ipywidgets.HTML)) < 45
@@ -272,6 +302,21 @@ async def test_a_long_chat_with_a_huge_result_stays_small(screen, local, monkeyp
     await screen.ask()
     assert len(last_sent(local)[-1]["content"]) == 1_000_000
     assert len(screen.html) - before < 100_000
+
+
+@in_loop
+async def test_a_tools_traceback_is_drawn_for_its_author_and_not_sent(screen, local):
+    def fragile():
+        raise OSError("the cause")
+
+    follow(local, Call("fragile"), "Sorry.")
+    playground(Toolbox(fragile))
+    await screen.ask()
+    assert "OSError: the cause" in screen.html
+    assert "the cause" not in str(last_sent(local))
+    approval(call("fragile"), lambda approved: Toolbox(fragile).run(call("fragile")))
+    await screen.click("Approve")
+    await screen.sees("OSError: the cause")
 
 
 def test_outside_a_notebook_the_widgets_are_text_and_nothing_else_loads_ipywidgets():

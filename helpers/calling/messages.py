@@ -1,15 +1,14 @@
-"""Messages as plain data, and as a provider will accept them back."""
+"""The dicts that go to a model and come back, and small jobs that every other file needs."""
 
-import itertools
 import json
 import re
 import reprlib
+from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
-Json = dict[str, Any]
-Message = Json
-
-_serial_numbers = itertools.count(1)
+Json = dict[str, Any]  # any JSON object
+Message = Json  # one with a "role"
 
 
 def plain(value: Any) -> Any:
@@ -19,52 +18,42 @@ def plain(value: Any) -> Any:
     return value
 
 
-def as_text(value: Any) -> str:
-    """Arguments are JSON text, though some servers send the object itself or nothing."""
-    if isinstance(value, str):
-        return value
-    return "" if value is None else as_json(value)
+def field_of(value: Any, name: str) -> Any:
+    """`value.name` for an SDK object and `value[name]` for a dict, or None if it is missing."""
+    return value.get(name) if isinstance(value, dict) else getattr(value, name, None)
 
 
-def as_json(value: Any) -> str:
-    try:
-        return json.dumps(value, ensure_ascii=False, default=str)
-    except (RecursionError, TypeError, ValueError):  # too deep, circular, or with odd keys
-        return reprlib.repr(value)
+@dataclass
+class ToolCall:
+    """The three things that matter in a call."""
+
+    id: str
+    name: str
+    arguments: str  # JSON text, unless the model got it wrong
 
 
-def text_of(content: Any) -> str:
-    """The text in a message's content, which may be a list of parts."""
-    if isinstance(content, list) and all(
-        isinstance(part, dict) and "type" in part for part in content
-    ):
-        return "".join(as_text(part.get("text")) for part in content)
-    return as_text(content)
-
-
-def error_details(error: BaseException) -> dict[str, Any]:
-    """An API error's message, code and so on. openai unwraps the body, and groq does not."""
-    body = getattr(error, "body", None)
-    details = body.get("error", body) if isinstance(body, dict) else None
-    return details if isinstance(details, dict) else {}
-
-
-def encodable(text: str) -> str:
-    """Rejoin an emoji that a stream split in two. Half of one cannot be sent as UTF-8."""
-    if text.isascii():
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def is_json_object(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text, parse_constant=int), dict)  # int refuses NaN
-    except (ValueError, RecursionError):
-        return False
+def read_call(call: Any) -> ToolCall:
+    """Read a call that is an SDK object or a dict, and that may lack any of its parts."""
+    function = field_of(call, "function")
+    return ToolCall(
+        id=field_of(call, "id") or made_up_id(),
+        name=as_text(field_of(function, "name")),
+        arguments=as_text(field_of(function, "arguments")),
+    )
 
 
 def made_up_id() -> str:
-    return f"call_made_up_{next(_serial_numbers)}"
+    """For a call that came without one. A result cannot be sent unless its call has an id."""
+    return f"call_made_up_{uuid4().hex[:12]}"
+
+
+def tool_message(call_id: str, content: str) -> Message:
+    return {"role": "tool", "tool_call_id": call_id, "content": encodable(content)}
+
+
+def error_message(call_id: str, problem: str) -> Message:
+    """An error is a result too."""
+    return tool_message(call_id, as_json({"error": problem}))
 
 
 def sendable(message: Message) -> Message:
@@ -84,3 +73,50 @@ def sendable(message: Message) -> Message:
         }
         calls.append(call | {"function": function})
     return message | {"tool_calls": calls}
+
+
+def is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text, parse_constant=_refuse_constant), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _refuse_constant(name: str) -> None:
+    """Python's parser takes NaN and Infinity, which JSON does not have."""
+    raise ValueError(name)
+
+
+def as_text(value: Any) -> str:
+    """Arguments should be JSON text, but some servers send the object itself, or nothing."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else as_json(value)
+
+
+def as_json(value: Any) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str)
+    except (RecursionError, TypeError, ValueError):  # too deep, circular, or with odd keys
+        return reprlib.repr(value)
+
+
+def text_of(content: Any) -> str:
+    """The text in a message's content, which may be parts: [{"type": "text", "text": "Hi"}]."""
+    if isinstance(content, list) and all(field_of(part, "type") for part in content):
+        return "".join(as_text(field_of(part, "text")) for part in content)
+    return as_text(content)
+
+
+def encodable(text: str) -> str:
+    """Rejoin an emoji that a stream split in two. Half of one cannot be sent as UTF-8."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def error_details(error: BaseException) -> Json:
+    """An API error's message, code and so on. openai unwraps the body, and groq does not."""
+    body = getattr(error, "body", None)
+    details = body.get("error", body) if isinstance(body, dict) else None
+    return details if isinstance(details, dict) else {}

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from helpers.calling.waiting import wait_for
+from helpers.calling.details.waiting import wait_for
 from helpers.checks.deadline import Deadline
 from helpers.checks.mistake import Mistake
 

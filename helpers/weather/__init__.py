@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from annotated_types import Ge, Le
 
-from helpers.language import _, later, translated_docstring
+from helpers.language import _, later
 from helpers.weather.places import MAX_LENGTH, Place, find_place, is_japanese, read_table, suggest
 
 NOW = datetime(2027, 4, 5, 3, tzinfo=UTC)  # the clock stands still, so stored outputs stay true
@@ -19,7 +19,6 @@ SOURCE = later("mock data")
 _IN_JAPANESE = {"sunny": "晴れ", "cloudy": "曇り", "rainy": "雨", "snowy": "雪"}
 
 
-@translated_docstring
 def get_current_weather(
     location: str, unit: Literal["celsius", "fahrenheit"] = "celsius"
 ) -> dict[str, Any]:
@@ -40,7 +39,6 @@ def get_current_weather(
     return _report(place, location, now)
 
 
-@translated_docstring
 def get_forecast(
     location: str,
     days: Annotated[int, Ge(1), Le(7)] = 3,
@@ -70,7 +68,6 @@ def get_forecast(
     return _report(place, location, {"unit": unit, "forecast": forecast})
 
 
-@translated_docstring
 def get_time(location: str) -> dict[str, Any]:
     """Get the local time in a place.
 

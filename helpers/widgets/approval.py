@@ -10,7 +10,8 @@ import ipywidgets
 from helpers.display.cards import Card, read
 from helpers.display.render import to_html
 from helpers.language import _
-from helpers.widgets.parts import button, column, present, row
+from helpers.widgets.parts import button, column, present, row, tracebacks_to
+from helpers.widgets.staleness import watch
 
 
 def approval(calls: Any, on_decision: Callable[[bool], Any]) -> None:
@@ -29,7 +30,8 @@ def approval(calls: Any, on_decision: Callable[[bool], Any]) -> None:
     hint = Card(
         "system", _("Approve or Deny"), text=_("Run this cell in Jupyter to get the buttons.")
     )
-    present(lambda: _Approval(cards, on_decision).widget, [_waiting(), *cards, hint])
+    is_current = watch(calls, on_decision)
+    present(lambda: _Approval(cards, on_decision, is_current).widget, [_waiting(), *cards, hint])
 
 
 def _waiting() -> Card:
@@ -37,8 +39,10 @@ def _waiting() -> Card:
 
 
 class _Approval:
-    def __init__(self, calls: list[Card], on_decision: Callable[[bool], Any]) -> None:
-        self._calls, self._on_decision = calls, on_decision
+    def __init__(
+        self, calls: list[Card], on_decision: Callable[[bool], Any], is_current: Callable[[], bool]
+    ) -> None:
+        self._calls, self._on_decision, self._is_current = calls, on_decision, is_current
         self._task: asyncio.Task[None] | None = None
         self._request = ipywidgets.HTML(to_html([_waiting(), *calls]))
         self._buttons = row(
@@ -57,15 +61,26 @@ class _Approval:
     async def _decide(self, approved: bool) -> None:
         for each in self._buttons.children:
             each.disabled = True
+        if not self._is_current():
+            advice = _(
+                "These calls have been replaced since they were shown, so nothing was run. "
+                "Run this cell again to see the new ones."
+            )
+            self._request.value = to_html(
+                [Card("error", _("Out of date"), text=advice), *self._calls]
+            )
+            return
         verdict = Card("passed", _("Approved")) if approved else Card("error", _("Denied"))
         self._request.value = to_html([verdict, *self._calls])
         self._outcome.value = to_html([Card("system", _("Working…"))])
+        tracebacks: list[Card] = []
         try:
-            result = self._on_decision(approved)
-            result = await result if inspect.isawaitable(result) else result
+            with tracebacks_to(tracebacks.append):
+                result = self._on_decision(approved)
+                result = await result if inspect.isawaitable(result) else result
             cards = [] if result is None else read(result)
         except Exception as error:
             cards = read(error)
         except (SystemExit, KeyboardInterrupt, asyncio.CancelledError) as error:
             cards = [Card("error", type(error).__name__, text=str(error))]
-        self._outcome.value = to_html(cards)
+        self._outcome.value = to_html(tracebacks + cards)

@@ -1,19 +1,24 @@
-"""One conversation in the playground: `converse`, with a pause wherever the learner has a say."""
+"""One conversation in the playground: it draws a Turn's events, and pauses for the learner."""
 
 import asyncio
 from collections.abc import Callable, Collection
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
 from helpers.backends.settings import SIMULATOR
-from helpers.calling.messages import Message, encodable
+from helpers.calling.batch import STOPPED
+from helpers.calling.events import ApprovalRequest, Chunk, Event, NewMessage, Request, Retry
+from helpers.calling.history import close_calls
+from helpers.calling.messages import Json, Message, encodable
 from helpers.calling.toolbox import Toolbox
 from helpers.display.cards import Card, read
 from helpers.language import _
-from helpers.loop import converse
-from helpers.widgets.exchange import AsyncRelay, Exchange
+from helpers.loop import Turn
+from helpers.widgets.exchange import Exchange
 from helpers.widgets.faults import faults_for, faulty_client
 from helpers.widgets.log import Log
+from helpers.widgets.parts import tracebacks_to
 from helpers.widgets.raw import RawView
 
 PACE = 0.02  # seconds between simulated chunks, so that a stream looks like one
@@ -42,9 +47,9 @@ class Chat:
         if self.system:
             self.history.append({"role": "system", "content": self.system})
         self._requests = 0
-        self._calls: list[Message] = []  # since the last question, to number them as `show` does
+        self._calls: list[Json] = []  # since the last question, to number them as `show` does
         self._titles: dict[str, str] = {}  # of the latest reply's calls, by id
-        self._pause_at: str | None = None
+        self._patience: asyncio.TimerHandle | None = None
         self._exchange: Exchange | None = None
 
     def say(self, text: str) -> None:
@@ -56,77 +61,103 @@ class Chat:
     async def answer(self) -> None:
         """Go on until the model answers. However this ends, `history` is valid."""
         self._exchange = None
-        await converse(
-            AsyncRelay(self._request),
+        turn = Turn(
+            self.client,
             self.model,
             self.history,
             self.toolbox,
+            needs_approval=self.needs_approval,
             stream=True,
-            on_message=self._record,
-            approve=self._approve,
         )
+        try:
+            with tracebacks_to(self.log.add_result):
+                async with aclosing(turn.events()) as events:
+                    async for event in events:
+                        await self._follow(turn, event)
+        except BaseException as error:
+            self._end_exchange(error)
+            for result in close_calls(turn.history, _(STOPPED))[len(self.history) :]:
+                self._add_result(result)
+            raise
 
-    async def _request(self, **request: Any) -> Exchange:
-        if self._exchange and self._exchange.error:  # `converse` is having a second try
-            self.log.add_cards(*read(self._exchange.error))
+    async def _follow(self, turn: Turn, event: Event) -> None:
+        match event:
+            case Request(options):
+                await self._begin_exchange(turn, options)
+            case Chunk(chunk) if self._exchange:
+                self._stop_waiting()
+                self._exchange.add(chunk)
+            case Retry(error):
+                self._end_exchange(error)
+                self.log.add_cards(*read(error))
+            case NewMessage({"role": "tool"} as result):
+                self._add_result(result)
+            case NewMessage(reply):
+                await self._add_reply(turn, reply)
+            case ApprovalRequest(calls):
+                for call in calls:
+                    await self._ask_about(turn, call)
+                self.set_status(_("Running tools…"))
+
+    async def _begin_exchange(self, turn: Turn, options: Json) -> None:
+        if self._exchange and self._exchange.failed:
             await self._step(_("Next: send the same request again."))
         elif self._exchange:
             await self._step(_("Next: send the results to the model."))
-        client, speaker = self.client, self.model
+        turn.client, speaker = self.client, self.model
         if fault := self.take_fault():
             self.log.add_note(
                 _("Simulated fault: {fault}. A script gives this reply, not a model.", fault=fault)
             )
-            client, speaker = faulty_client(self.faults[fault], PACE), _("simulated fault")
-            request["model"] = SIMULATOR
+            turn.client, speaker = faulty_client(self.faults[fault], PACE), _("simulated fault")
+            options["model"] = SIMULATOR
         self._requests += 1
-        self._exchange = Exchange(self.log, self.raw, self._requests, speaker)
+        self._exchange = Exchange(self.log, self.raw, self._requests, speaker, options)
         self.set_status(_("Sending…"))
         hint = _("Still waiting: a slow model, or a rate limit.")
-        timer = asyncio.get_running_loop().call_later(PATIENCE, self.set_status, hint)
-        try:
-            return await self._exchange.send(client, request)
-        finally:
-            timer.cancel()
+        self._patience = asyncio.get_running_loop().call_later(PATIENCE, self.set_status, hint)
+
+    def _stop_waiting(self) -> None:
+        if self._patience:
+            self._patience.cancel()
+            self._patience = None
             self.set_status(_("Receiving the reply…"))
 
-    def _record(self, message: Message) -> None:
-        self.history.append(message)
-        if message["role"] == "tool":
-            self.log.add_result(read(*self._calls, message)[-1])
-        elif self._exchange and "tool_calls" in message:
-            # The history has broken calls put right. Show what the model really sent.
-            sent = self._exchange.reply.message()["tool_calls"]
-            ids = [call["id"] for call in message["tool_calls"]]
-            calls = [call | {"id": id_} for call, id_ in zip(sent, ids, strict=True)]
-            self._calls += calls
-            cards = read(*self._calls)[-len(calls) :]
-            self._titles = {id_: card.title for id_, card in zip(ids, cards, strict=True)}
-            # A reply that needs no approval pauses once. In any other, approving is the step.
-            self._pause_at = None if any(map(self._is_guarded, calls)) else ids[0]
-            self.log.add_cards(*cards)
+    def _end_exchange(self, error: BaseException | None = None) -> None:
+        self._stop_waiting()
+        if self._exchange:
+            self._exchange.end(error)
 
-    async def _approve(self, call: Message) -> bool:
-        approved = True
-        if self._is_guarded(call):
-            title = self._titles[call["id"]]
-            self.set_status(_("Waiting for your approval."))
-            choice = await self.log.ask(
-                _("Run {title}?", title=title), {_("Approve"): "success", _("Deny"): "danger"}
-            )
-            approved = choice == _("Approve")
-            self.log.add_note(
-                _("You approved {title}.", title=title)
-                if approved
-                else _("You denied {title}.", title=title)
-            )
-        elif call["id"] == self._pause_at:
+    async def _add_reply(self, turn: Turn, reply: Message) -> None:
+        self._end_exchange()
+        self.history.append(reply)
+        if not self._exchange or "tool_calls" not in reply:
+            return
+        # The history has broken calls put right. Show what the model really sent.
+        sent = self._exchange.reply.message()["tool_calls"]
+        ids = [call["id"] for call in reply["tool_calls"]]
+        self._calls += [call | {"id": id_} for call, id_ in zip(sent, ids, strict=True)]
+        cards = read(*self._calls)[-len(ids) :]
+        self._titles = {id_: card.title for id_, card in zip(ids, cards, strict=True)}
+        self.log.add_cards(*cards)
+        if not turn.waiting:  # or else approving is the step
             await self._step(_("Next: run what the model called."))
-        self.set_status(_("Running tools…"))
-        return approved
+            self.set_status(_("Running tools…"))
 
-    def _is_guarded(self, call: Message) -> bool:
-        return call["function"]["name"] in self.needs_approval
+    def _add_result(self, result: Message) -> None:
+        self.history.append(result)
+        self.log.add_result(read(*self._calls, result)[-1])
+
+    async def _ask_about(self, turn: Turn, call: Json) -> None:
+        title = self._titles[call["id"]]
+        self.set_status(_("Waiting for your approval."))
+        choices = {_("Approve"): "success", _("Deny"): "danger"}
+        if await self.log.ask(_("Run {title}?", title=title), choices) == _("Approve"):
+            turn.approve(call["id"])
+            self.log.add_note(_("You approved {title}.", title=title))
+        else:
+            turn.deny(call["id"])
+            self.log.add_note(_("You denied {title}.", title=title))
 
     async def _step(self, what: str) -> None:
         if self.is_stepping():

@@ -1,11 +1,10 @@
-"""One request and its streamed reply, drawn in the log on the way through to `converse`."""
+"""One request and its streamed reply, drawn in the log as it arrives."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from types import SimpleNamespace
-from typing import Any, Self
+from typing import Any
 
 from helpers.calling.assembler import StreamAssembler
+from helpers.calling.messages import Json
 from helpers.display.cards import Card
 from helpers.display.render import to_html
 from helpers.language import _
@@ -15,60 +14,44 @@ from helpers.widgets.raw import RawView
 REDRAW = 0.05  # seconds; chunks may come much faster than a browser can draw them
 
 
-class AsyncRelay:
-    """As much of a client as `converse` uses."""
-
-    def __init__(self, create: Callable[..., Awaitable["Exchange"]]) -> None:
-        self.chat = SimpleNamespace(completions=SimpleNamespace(create=create))
-
-
 class Exchange:
-    """Stands in for the SDK's stream, and passes on its chunks unchanged."""
-
-    def __init__(self, log: Log, raw: RawView, number: int, speaker: str) -> None:
+    def __init__(self, log: Log, raw: RawView, number: int, speaker: str, request: Json) -> None:
         self.reply = StreamAssembler()
-        self.error: BaseException | None = None
-        self._log, self._raw, self._number, self._speaker = log, raw, number, speaker
+        self.failed = False
+        self._raw, self._number, self._speaker = raw, number, speaker
         self._chunks: list[Any] = []
         self._redraw: asyncio.TimerHandle | None = None
+        self._has_ended = False
+        body = dict(request)
+        body.update(body.pop("extra_body", {}))  # as the SDK will send it
+        log.add(raw.request(_("raw request {number}", number=number), body))
+        self._raw_entry, self._entry = log.add(""), log.add("")
 
-    async def send(self, client: Any, request: dict[str, Any]) -> Self:
-        self._log.add(self._raw.request(_("raw request {number}", number=self._number), request))
-        try:
-            self._stream = await client.chat.completions.create(**request)
-        except Exception as error:
-            self.error = error
-            self._log.add(self._raw.error(_("raw reply {number}", number=self._number), error))
-            raise
-        return self
+    def add(self, chunk: Any) -> None:
+        self._chunks.append(chunk)
+        self.reply.add(chunk)
+        if self._redraw is None:
+            self._redraw = asyncio.get_running_loop().call_later(REDRAW, self._draw)
 
-    async def __aenter__(self) -> Self:
-        self._raw_entry, self._entry = self._log.add(""), self._log.add("")
-        return self
-
-    async def __aiter__(self) -> AsyncIterator[Any]:
-        async for chunk in self._stream:
-            self._chunks.append(chunk)
-            self.reply.add(chunk)
-            if self._redraw is None:
-                self._redraw = asyncio.get_running_loop().call_later(REDRAW, self._draw)
-            yield chunk
-
-    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        self.error = error
+    def end(self, error: BaseException | None) -> None:
+        """Draw the reply as it finally stands. What fails after that is no fault of this reply."""
+        if self._has_ended:
+            return
+        self._has_ended, self.failed = True, error is not None
         if self._redraw:
             self._redraw.cancel()
         title, reason = _("raw reply {number}", number=self._number), self.reply.finish_reason
         ending = f"finish_reason: {reason}" if reason else _("no finish_reason")
-        html = self._raw.reply(title, self._chunks, self.reply.message(), ending)
+        html = ""
+        if self._chunks:
+            html = self._raw.reply(title, self._chunks, self.reply.message(), ending)
+            if error:
+                self._draw(_("unfinished, and left out of the history"))
+            else:
+                self._draw(_("cut short ({ending})", ending=ending) if self.reply.cut_short else "")
         if isinstance(error, Exception):
             html += self._raw.error(title, error)
         self._raw_entry.value = html
-        if error:
-            self._draw(_("unfinished, and left out of the history"))
-        else:
-            self._draw(_("cut short ({ending})", ending=ending) if self.reply.cut_short else "")
-        await self._stream.close()
 
     def _draw(self, remark: str = "") -> None:
         self._redraw = None

@@ -1,7 +1,11 @@
 """What the two widgets share."""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+import logging
+import traceback
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +13,10 @@ import ipywidgets
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from helpers.calling import toolbox
 from helpers.display.cards import Card
 from helpers.display.render import to_html, to_text
+from helpers.language import _
 from helpers.widgets import WIDGET_VIEW
 
 
@@ -27,11 +33,36 @@ def present(build: Callable[[], Any], fallback: list[Card]) -> None:
     display(bundle, raw=True)
 
 
+# Each task has its own value of this, so two busy widgets do not get each other's tracebacks.
+_show_traceback: ContextVar[Callable[[Card], object] | None] = ContextVar("show", default=None)
+
+
+@contextlib.contextmanager
+def tracebacks_to(show: Callable[[Card], object]) -> Iterator[None]:
+    """Draw a failed tool's traceback in the widget. In the log, nobody would see it."""
+    toolbox.logger.addFilter(_divert)
+    before = _show_traceback.set(show)
+    try:
+        yield
+    finally:
+        _show_traceback.reset(before)
+
+
+def _divert(record: logging.LogRecord) -> bool:
+    """Say whether the record should still go to the log."""
+    show = _show_traceback.get()
+    if show is None or not record.exc_info:
+        return True
+    text = "".join(traceback.format_exception(*record.exc_info)).rstrip()
+    show(Card("error", _("traceback"), _("for you, and not sent to the model"), text))
+    return False
+
+
 def button(label: str, action: Callable[[], object], style: str = "") -> Any:
     """A click may arrive on another thread, so `action` is handed to the notebook's own loop."""
     loop = asyncio.get_running_loop()
     widget = ipywidgets.Button(description=label, button_style=style)
-    widget.on_click(lambda _: loop.call_soon_threadsafe(action))
+    widget.on_click(lambda clicked: loop.call_soon_threadsafe(action))
     return widget
 
 

@@ -9,6 +9,7 @@ from openai import AsyncOpenAI
 
 from helpers.backends.connect import connect
 from helpers.backends.settings import SIMULATOR, load_settings
+from helpers.calling.details.mistakes import tool_names
 from helpers.calling.toolbox import Toolbox
 from helpers.display.cards import Card, read
 from helpers.display.render import escape
@@ -34,13 +35,7 @@ def playground(
     """
     if not isinstance(toolbox, Toolbox):
         raise TypeError(_("playground takes a Toolbox: playground(Toolbox(get_current_weather))"))
-    names = [schema["function"]["name"] for schema in toolbox.schemas]
-    guarded = [needs_approval] if isinstance(needs_approval, str) else list(needs_approval)
-    for name in guarded:
-        if name not in names:  # a slip of the pen must not let a tool run unasked
-            raise ValueError(
-                _("needs_approval takes names from {names}, not {name!r}.", names=names, name=name)
-            )
+    names, guarded = toolbox.names, tool_names(needs_approval, toolbox)
     client, model = connect(AsyncOpenAI, pace=PACE)
 
     tools = [_("{name} (needs approval)", name=name) if name in guarded else name for name in names]

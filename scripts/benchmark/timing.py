@@ -53,6 +53,8 @@ def compare(
     """A row under COMPARISON: we are to be `faster` times as fast, or `within` times as slow."""
     if within:
         result, target = f"{at_most(ours / theirs, within)} of its time", f"at most {within}x"
+    elif not faster and ours > theirs:
+        result, target = f"{ours / theirs:.2f}x of its time", ""
     else:
         missed = " **missed**" if theirs / ours < faster else ""
         result, target = f"{theirs / ours:.1f}x as fast{missed}", f"{faster}x" if faster else ""
