@@ -17,7 +17,14 @@ from helpers.calling.details import mistakes
 from helpers.calling.errors import StepLimitError as StepLimitError
 from helpers.calling.errors import ToolError
 from helpers.calling.events import ApprovalRequest, Event, NewMessage, Request, Retry, Text, Usage
-from helpers.calling.history import close_calls, not_run, open_calls, read_history, with_results
+from helpers.calling.history import (
+    close_calls,
+    make_id_unique,
+    not_run,
+    open_calls,
+    read_history,
+    with_results,
+)
 from helpers.calling.messages import Json, Message, sendable
 from helpers.calling.toolbox import Toolbox
 from helpers.language import _
@@ -157,7 +164,8 @@ class Turn:
                 batch.allow(call)
             elif error := self._toolbox.objection(call):
                 batch.refuse(call, error)  # nobody is asked to approve a call that cannot run
-            # Any other call is left waiting.
+            else:  # it is left waiting
+                make_id_unique(call, self._messages)
         self._messages.append(sendable(message))
         self._batch = batch
         self._has_answer = not calls

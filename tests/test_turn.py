@@ -154,6 +154,8 @@ def test_an_approval_does_not_cover_a_later_call_with_the_same_id(shop):
         turn.approve("r1")
     run(turn)
     assert shop.refunded == [1] and len(turn.waiting) == 1
+    with pytest.raises(ValueError, match="is waiting"):
+        shop.turn([], turn.history).approve("r1")
 
 
 @pytest.mark.parametrize("arguments", ['{"order": 1', ""])

@@ -7,7 +7,7 @@ waits for a person is just such a history. So it needs no other state: its last 
 from collections.abc import Iterable
 from typing import Any
 
-from helpers.calling.messages import Json, Message, error_message, plain, read_call
+from helpers.calling.messages import Json, Message, error_message, made_up_id, plain, read_call
 from helpers.language import _
 
 
@@ -50,6 +50,14 @@ def with_results(history: list[Message], new: list[Message]) -> list[Message]:
     position = {call.get("id"): number for number, call in enumerate(calls)}
     results = sorted(old + new, key=lambda result: position.get(result.get("tool_call_id"), 0))
     return history[: len(history) - len(old)] + results
+
+
+def make_id_unique(call: Json, history: list[Message]) -> None:
+    """Some servers use one id again and again. A late click on an old call's Approve button would
+    then approve a new call that nobody had seen."""
+    used = {message.get("tool_call_id") for message in history}
+    while call["id"] in used:
+        call["id"] = made_up_id()
 
 
 def _last_calls_and_results(history: list[Message]) -> tuple[list[Json], list[Message]]:

@@ -1,18 +1,20 @@
 """The dicts that go to a model and come back, and small jobs that every other file needs."""
 
+import itertools
 import json
 import re
 import reprlib
 from dataclasses import dataclass
 from typing import Any
-from uuid import uuid4
 
 Json = dict[str, Any]  # any JSON object
 Message = Json  # one with a "role"
 
+_serial_numbers = itertools.count(1)  # 1, 2, 3 and so on
+
 
 def plain(value: Any) -> Any:
-    """An SDK object as a dict of the fields that were sent; anything else as it is."""
+    """An SDK object as a dict of the fields that were sent, like `to_dict()`. All else stays."""
     if not isinstance(value, dict) and hasattr(value, "model_dump"):
         return value.model_dump(exclude_unset=True, warnings=False)
     return value
@@ -44,7 +46,7 @@ def read_call(call: Any) -> ToolCall:
 
 def made_up_id() -> str:
     """For a call that came without one. A result cannot be sent unless its call has an id."""
-    return f"call_made_up_{uuid4().hex[:12]}"
+    return f"call_made_up_{next(_serial_numbers)}"
 
 
 def tool_message(call_id: str, content: str) -> Message:
@@ -60,7 +62,8 @@ def sendable(message: Message) -> Message:
     """The message with any call that a server would refuse in a history put right.
 
     OpenAI refuses a name such as `multi_tool_use.parallel`. Local servers parse the arguments of
-    earlier calls, and fail on broken JSON. The call's result tells the model what it really sent.
+    earlier calls, and fail on broken JSON. Only the history's copy changes: the call is not run,
+    and its result tells the model what it really sent.
     """
     if "tool_calls" not in message:
         return message
