@@ -122,14 +122,42 @@ def test_an_unrelated_folder_called_workspace_is_not_ours(monkeypatch: pytest.Mo
 
 
 @pytest.mark.parametrize("name", ["3", "03", "０３", "03_second", SECOND, f"workspace/{SECOND}"])
-def test_reset_keeps_every_earlier_attempt(mine: Path, name: str, capsys: Capture) -> None:
-    fresh = contents(mine)
-    for attempt in (b"one", b"two"):
-        (mine / SECOND).write_bytes(attempt)
-        assert main(["reset", name]) == 0
-    kept = {"03_second.old-1.ipynb": b"one", "03_second.old-2.ipynb": b"two"}
-    assert contents(mine) == fresh | kept
-    assert str(mine / "03_second.old-2.ipynb") in capsys.readouterr().out
+def test_reset_changes_no_notebook(mine: Path, name: str, capsys: Capture) -> None:
+    fresh = (mine / SECOND).read_bytes()
+    for attempt in ("03_second.old-1.ipynb", SECOND, "03_second.fresh-1.ipynb"):
+        (mine / attempt).write_text(f"my work in {attempt}")
+    before = contents(mine)
+    assert main(["reset", name]) == 0
+    assert contents(mine) == before | {"03_second.fresh-2.ipynb": fresh}
+    assert f"open {mine / '03_second.fresh-2.ipynb'}" in capsys.readouterr().out
+
+
+def test_an_editor_that_saves_after_a_reset_harms_no_fresh_copy(mine: Path) -> None:
+    """On disk, a copy with unsaved work looks untouched. So even that one is left in place."""
+    fresh = (mine / SECOND).read_bytes()
+    for in_the_editor in (SECOND, "03_second.fresh-1.ipynb"):
+        main(["reset", "3"])
+        (mine / in_the_editor).write_bytes(b"typed before the reset")
+        assert fresh in contents(mine).values()
+
+
+def test_reset_gives_a_missing_lesson_its_own_name(mine: Path) -> None:
+    before = contents(mine)
+    (mine / SECOND).unlink()
+    main(["reset", "3"])
+    assert contents(mine) == before
+
+
+def test_a_new_version_is_announced_until_it_is_taken(
+    course: Path, mine: Path, capsys: Capture
+) -> None:
+    for source in ("2 + 3", "2 + 4"):
+        write_lesson(course / SECOND, source)
+        workspace.lay_out(mine)
+        assert "reset 03" in capsys.readouterr().out
+        main(["reset", "3"])
+        workspace.lay_out(mine)
+        assert "reset 03" not in capsys.readouterr().out
 
 
 def test_reset_brings_the_new_picture_and_keeps_the_old(course: Path, mine: Path) -> None:

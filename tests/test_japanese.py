@@ -79,4 +79,4 @@ def test_both_editions_share_a_workspace(tmp_path, monkeypatch, capsys):
     assert english.read_text() == "mine"
     assert 'set_language(\\"ja\\")' in (english.parent / "ja" / english.name).read_text("utf-8")
     assert (english.parent / "ja/images/round-trip-03.svg").exists()
-    assert "Reload Notebook" not in capsys.readouterr().out
+    assert "To start afresh" not in capsys.readouterr().out

@@ -66,7 +66,8 @@ def test_reads_what_a_real_kernel_saved():
 def test_a_learner_sees_both_editions_and_what_they_solved_before_a_reset(capsys):
     folder = Path("workspace")
     workspace.lay_out(folder)
-    save(folder / "00_start_here.ipynb", lesson(ask_about="Passed", requested_tools="Not yet"))
+    save(folder / "00_start_here.old-1.ipynb", lesson(ask_about="Passed"))
+    save(folder / "00_start_here.ipynb", lesson(requested_tools="Not yet"))
     workspace.reset(lessons.find("00"), folder)
     save(folder / "ja/00_start_here.ipynb", lesson(read_arguments="Passed"))
     save(folder / ".ipynb_checkpoints/00.ipynb", lesson(requested_tools="Passed"))
@@ -84,6 +85,7 @@ def test_folders_and_loose_files_each_get_a_row(capsys):
     save("in/c.txt", lesson())
     save("in/d.ipynb", lesson())
     save("in/d.old-1.ipynb", lesson(ask_about="Passed"))
+    save("in/d.fresh-1.ipynb", lesson())
     save("in/__MACOSX/a/._copy.ipynb", "junk")
     Path("in/e").mkdir()
     rows = marks()

@@ -92,9 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     numbers = _("lesson numbers (default: all)")
     rehearse = commands.add_parser("rehearse", help=_("run the lessons without a browser"))
     rehearse.add_argument("lessons", nargs="*", metavar="NN", help=numbers)
-    reset = commands.add_parser(
-        "reset", help=_("move your copy of a lesson aside and start afresh")
-    )
+    reset = commands.add_parser("reset", help=_("put a fresh copy of a lesson beside yours"))
     reset.add_argument("lesson", metavar="NN", help=_("the lesson's number, such as 03"))
     commands.add_parser("doctor", help=_("check the set-up and say how to mend each problem"))
     progress = commands.add_parser("progress", help=_("show which exercises are solved"))

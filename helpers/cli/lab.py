@@ -31,8 +31,10 @@ def default_flags(folder: Path, user_flags: list[str]) -> list[str]:
         f"--LabApp.default_url=/lab/tree/{first}",
         "--ServerApp.kernel_spec_manager_class=helpers.cli.kernel.ThisPythonOnly",
         "--ServerApp.allow_root=True",  # In a container, root is often the only user.
-        # No news, no update checks, no catalogue of extensions, and no pop-up that offers them.
+        # The language, no pop-up about news, and an autosave every ten seconds. Any more often,
+        # and on a busy machine one save overtakes another, which JupyterLab takes for a conflict.
         f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings') / current()}",
+        # No news, no update checks, and no catalogue of extensions.
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",

@@ -19,7 +19,7 @@ from helpers.resources import METADATA_KEY
 
 NOT_RUN = "Not run"
 STATUSES = (NOT_RUN, "Not started", "Not yet", "Passed")  # from worst to best
-RESET_COPY = re.compile(r"\.old-\d+(?=\.ipynb$)")
+RESET_COPY = re.compile(r"\.(?:fresh|old)-\d+(?=\.ipynb$)")
 LARGEST_MEGABYTES = 50
 _ENOUGH_CELLS = 3  # One or two could be chance, or pasted from another lesson.
 _ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")

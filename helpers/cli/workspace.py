@@ -49,11 +49,12 @@ def lay_out(workspace: Path, language: str | None = None) -> None:
     for lesson in edition:
         fresh, copy = _fresh_copy(lesson), copy_of(lesson, workspace)
         _create(copy, _to_bytes(fresh))
-        if _origin(copy) not in (None, fresh["metadata"][METADATA_KEY]):
+        origins = [_origin(path) for path in (copy, *copy.parent.glob(f"{copy.stem}.fresh-*"))]
+        if any(origins) and fresh["metadata"][METADATA_KEY] not in origins:
             print(
                 _(
-                    "The course has a new version of {name}. To get it, and keep yours "
-                    "under another name, run this command again with: reset {lesson}",
+                    "The course has a new version of {name}. To get it beside yours, "
+                    "run this command again with: reset {lesson}",
                     name=lesson.name,
                     lesson=lessons.number(lesson),
                 )
@@ -61,20 +62,28 @@ def lay_out(workspace: Path, language: str | None = None) -> None:
 
 
 def reset(lesson: Path, workspace: Path) -> None:
-    """Move the learner's copy aside and lay out a fresh one, with its current pictures."""
+    """Lay out a fresh copy beside the learner's own, with its current pictures.
+
+    An editor may have the learner's copy open, with changes that only it holds. If the fresh copy
+    took that name, reloading would lose the changes, and saving would lose the fresh copy.
+    """
     fresh = _to_bytes(_fresh_copy(lesson))
     for image in _images(lesson):
         if image.name.encode() in fresh:
-            copy = copy_of(image, workspace)
-            if copy.is_file() and copy.read_bytes() != image.read_bytes():
-                _move_aside(copy)
-            _create(copy, image.read_bytes())
+            _renew_image(copy_of(image, workspace), image.read_bytes())
     copy = copy_of(lesson, workspace)
     if os.path.lexists(copy):
-        _move_aside(copy)
+        print(_("Your work stays in {copy}", copy=copy))
+        copy = _unused_name(copy, "fresh")
     _create(copy, fresh)
-    print(_("A fresh copy is at {copy}", copy=copy))
-    print(_("If the lesson is open in JupyterLab, choose File > Reload Notebook from Disk."))
+    print(_("To start afresh, open {copy}", copy=copy))
+
+
+def _renew_image(path: Path, content: bytes) -> None:
+    if path.is_file() and path.read_bytes() != content:
+        aside = path.rename(_unused_name(path, "old"))
+        print(_("The earlier picture is now {aside}", aside=aside))
+    _create(path, content)
 
 
 def _images(lesson: Path) -> list[Path]:
@@ -130,8 +139,7 @@ def draft_of(path: Path, content: bytes) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _move_aside(path: Path) -> None:
-    names = (path.with_stem(f"{path.stem}.old-{n}") for n in itertools.count(1))
-    aside = next(name for name in names if not os.path.lexists(name))
-    path.rename(aside)
-    print(_("Your copy is now {aside}", aside=aside))
+def _unused_name(path: Path, label: str) -> Path:
+    """A name beside `path`, such as 03_name.fresh-1.ipynb."""
+    names = (path.with_stem(f"{path.stem}.{label}-{n}") for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))

@@ -1,5 +1,8 @@
 """What a learner sees and does in JupyterLab."""
 
+import subprocess
+import sys
+
 import nbformat
 import pytest
 from browser import command, expect, jupyterlab, open_notebook
@@ -27,6 +30,22 @@ def run_cells(page, folder, name, *sources):
     return notebook
 
 
+def course(folder, *arguments):
+    command = [sys.executable, "-m", "helpers.cli", *arguments]
+    return subprocess.check_output(command, cwd=folder, text=True)
+
+
+def solve_first_exercise(notebook):
+    solution = notebook.locator("details", has_text="Solution").first
+    expect(solution.locator("pre")).to_be_hidden()
+    solution.locator("summary").click()
+    editor = notebook.locator(".jp-CodeCell .cm-content", has_text="check(").first
+    check = editor.inner_text().splitlines()[-1]
+    editor.fill(f"{solution.locator('pre').inner_text()}\n{check}  # my own answer")
+    editor.press("Shift+Enter")
+    expect(notebook.locator(".jp-OutputArea").get_by_text("Passed")).to_have_count(1)
+
+
 def test_the_first_lesson_from_run_all_to_a_solved_exercise(page):
     notebook = open_notebook(page, "00_start_here.ipynb")
     command(page, "notebook:run-all-cells")
@@ -35,14 +54,26 @@ def test_the_first_lesson_from_run_all_to_a_solved_exercise(page):
     expect(outputs.get_by_text("tool result 1: get_current_weather").first).to_be_visible()
     expect(outputs.get_by_text("Not started")).to_have_count(3)
     page.wait_for_function("document.querySelector('.jp-MarkdownOutput img')?.naturalWidth > 0")
+    solve_first_exercise(notebook)
 
-    solution = notebook.locator("details", has_text="Solution").first
-    expect(solution.locator("pre")).to_be_hidden()
-    solution.locator("summary").click()
-    editor = notebook.locator(".jp-CodeCell .cm-content", has_text="check(ask_about)")
-    editor.fill(solution.locator("pre").inner_text() + "\ncheck(ask_about)")
-    editor.press("Shift+Enter")
-    expect(outputs.get_by_text("Passed")).to_have_count(1)
+
+def test_a_reset_loses_neither_an_unsaved_answer_nor_the_fresh_copy(page, folder):
+    mine = folder / "workspace/01_legacy_functions_api.ipynb"
+    fresh = mine.read_bytes()
+    notebook = open_notebook(page, mine.name)
+    command(page, "notebook:run-all-cells")
+    expect(notebook.locator(".jp-OutputArea").get_by_text("Not started")).to_have_count(2)
+    solve_first_exercise(notebook)
+    course(folder, "reset", "01")
+
+    # Nobody saves. JupyterLab's own autosave, after two minutes, would be too late for this wait.
+    page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
+    page.evaluate("jupyterapp.shell.currentWidget.context.revert()")
+    expect(notebook).to_contain_text("my own answer")
+    command(page, "docmanager:save")
+    assert b"my own answer" in mine.read_bytes()
+    assert mine.with_suffix(".fresh-1.ipynb").read_bytes() == fresh
+    assert f"{mine.stem}  1/2" in course(folder, "progress")
 
 
 def test_html_and_dollar_signs_in_a_result_stay_text(page, folder):

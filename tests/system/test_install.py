@@ -163,8 +163,8 @@ def test_an_edit_survives_a_restart_and_a_git_pull(origin: Path, checkout: Path)
     assert mine.read_bytes() == edited
 
     run(*START, "reset", "00", cwd=checkout)
-    assert b"A correction" in mine.read_bytes()
-    assert mine.with_suffix(".old-1.ipynb").read_bytes() == edited
+    assert b"A correction" in mine.with_suffix(".fresh-1.ipynb").read_bytes()
+    assert mine.read_bytes() == edited
 
 
 def test_a_taken_port_gives_way_to_a_free_one(checkout: Path) -> None:
