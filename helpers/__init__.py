@@ -6,6 +6,7 @@ sturdy form of lessons 03 and 04. The other folders are the course's own machine
 A name's module is imported on first use, so that a lesson loads only what it needs.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,9 @@ _MODULES = {
     "playground": "widgets.playground",
 }
 __all__ = list(_MODULES)
+
+if "ipykernel.kernelapp" in sys.modules:  # only in a Jupyter kernel
+    import_module("helpers.stop_button").install()
 
 
 def __getattr__(name: str) -> object:
