@@ -2,7 +2,8 @@
 
 It opens no connection, and its weather is invented. The replies are shaped as described at
 https://open-meteo.com/en/docs and https://open-meteo.com/en/docs/geocoding-api, with fewer fields.
-A search gives one place at most, and is not fuzzy. The wording of most errors is approximate.
+A search gives one place at most, is not fuzzy, and knows no postal codes and only some regions.
+The wording of most errors is approximate.
 """
 
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ import httpx
 
 from helpers.language import _
 from helpers.weather import NOW, weather_on
-from helpers.weather.places import Place, find_place
+from helpers.weather.places import Place, find_all
 
 Outcome = Literal[429, "timeout"] | httpx.Response | None
 
@@ -64,11 +65,14 @@ class OpenMeteoMock(httpx.MockTransport):
             return _refusal(400, str(error))
 
     def _search(self, query: httpx.QueryParams) -> dict[str, Any]:
-        name = _required(query, "name")
+        # After a comma comes a country or a region: "Paris, Texas". A second comma ends it.
+        name, _comma, rest = _required(query, "name").partition(",")
+        area = rest.partition(",")[0].strip()
         if not 1 <= int(query.get("count", 10)) <= 100:
             raise ValueError("Parameter count must be between 1 and 100.")
-        # The real search takes a name alone: users report that "Kyoto, Japan" finds nothing.
-        if len(name) < 2 or "," in name or (place := find_place(name)) is None:
+        country = query.get("countryCode", "").upper()
+        places = (place for place in find_all(name, area) if country in ("", place.region[:2]))
+        if len(name.strip()) < 2 or (place := next(places, None)) is None:
             return {}
         self._found[place.latitude, place.longitude] = place
         japanese = query.get("language") == "ja"

@@ -40,7 +40,45 @@ def test_a_search_gives_the_place_in_the_language_asked_for(http):
     assert search(http, "Kyoto", language="ja").json()["results"][0]["country"] == "日本"
 
 
-@pytest.mark.parametrize("name", ["Xyzzyville", "", "津", "Kyoto, Japan", "a&b#c", "x" * 500])
+@pytest.mark.parametrize(
+    ("name", "country", "zone"),
+    [
+        ("Paris, Texas", "", "America/Chicago"),
+        ("paris,TX", "", "America/Chicago"),
+        ("Paris, United States", "", "America/Chicago"),
+        ("Paris, Texas, USA", "", "America/Chicago"),
+        ("Paris, FR", "", "Europe/Paris"),
+        ("Paris,", "", "Europe/Paris"),
+        ("Paris", "us", "America/Chicago"),
+        ("London, Ontario", "CA", "America/Toronto"),
+        ("Ontario, California", "", "America/Los_Angeles"),
+        ("Washington, D.C.", "", "America/New_York"),
+        ("Kyoto, Japan", "", "Asia/Tokyo"),
+        ("京都, 日本", "", "Asia/Tokyo"),
+    ],
+)
+def test_a_country_or_a_region_narrows_a_search(http, name, country, zone):
+    (place,) = search(http, name, countryCode=country).json()["results"]
+    assert place["timezone"] == zone
+
+
+@pytest.mark.parametrize(
+    ("name", "country"),
+    [
+        ("Paris, Idaho", ""),
+        ("Paris, Tex", ""),
+        ("Paris, Texas", "FR"),
+        ("Kyoto", "US"),
+        ("San Francisco", "CA"),  # Canada, and not California
+        ("Eiffel Tower, Paris", ""),  # A city is not a region.
+        (", Tokyo", ""),
+    ],
+)
+def test_a_place_outside_the_area_is_not_found(http, name, country):
+    assert "results" not in search(http, name, countryCode=country).json()
+
+
+@pytest.mark.parametrize("name", ["Xyzzyville", "", "津", "a&b#c", "x" * 500])
 def test_no_match_is_a_200_with_no_results_key(http, name):
     reply = search(http, name)
     assert (reply.status_code, list(reply.json())) == (200, ["generationtime_ms"])

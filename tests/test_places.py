@@ -39,11 +39,37 @@ SPELLINGS = {
     ("Split", "HR.15"): "Split",
     ("Date", "JP.08"): "Date",
 }
+# An ending is part of the name. A ward outside Tokyo leads to its city.
+ENDINGS = {
+    ("Yokohama", "JP.19"): "金沢区|Kanazawa-ku|Kanazawa Ward|Kanazawa-ku, Yokohama|横浜の緑区",
+    ("Osaka", "JP.32"): "福島区|Fukushima-ku|Fukushima Ward, Osaka|Kita-ku, Osaka|Osaka-fu",
+    ("Sapporo", "JP.12"): "白石区|Shiroishi-ku|Chuo-ku, Sapporo|city of Sapporo",
+    ("Shizuoka", "JP.37"): "清水区|Shimizu-ku",
+    ("Sendai", "JP.24"): "若林区|Miyagi Prefecture",
+    ("Kanazawa", "JP.15"): "金沢|金沢市|Kanazawa City|Kanazawa-shi|Ishikawa-ken",
+    ("Fukushima", "JP.12"): "福島町|Fukushima-cho|Fukushima Town",
+    ("Kusatsu", "JP.10"): "草津町|Kusatsu-machi|Kusatsu Town",
+    ("Kusatsu", "JP.35"): "草津市|Kusatsu-shi",
+    ("Nakano", "JP.26"): "中野市|Nakano-shi",
+    ("Nakano", "JP.40"): "中野区|Nakano-ku|Nakano City",
+    ("Ota", "JP.10"): "太田市|Ota-shi",
+    ("Ibaraki", "JP.32"): "茨木市|Ibaraki City",
+    ("Koya", "JP.43"): "高野町",
+    ("Shiroi", "JP.04"): "Shiroi-shi",
+    ("Shiroishi", "JP.24"): "Shiroishi|Shiroishi-shi",
+    ("Kita", "JP.40"): "北区|Kita-ku",
+    ("Boulder City", "US.NV"): "Boulder City",
+    ("Oxford", "GB.ENG"): "Oxford City",
+}
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [(text, place) for place, texts in SPELLINGS.items() for text in texts.split("|")],
+    [
+        (text, place)
+        for place, texts in [*SPELLINGS.items(), *ENDINGS.items()]
+        for text in texts.split("|")
+    ],
 )
 def test_finds(text, expected):
     place = find_place(text)
@@ -64,7 +90,9 @@ def test_finds(text, expected):
     ]
     + ["Paris, Idaho", "Tokyo, France", "New London", "Windsor Castle", "Lincoln Park", "中央公園"]
     + ["Japan", "USA", "Mexico", "Ontario", "Washington State", "九州", "東"]
-    + ["Tokyo and Osaka", "Kyoto, Tokyo", "東京と大阪", "札幌市と東京都港区"],
+    + ["Tokyo and Osaka", "Kyoto, Tokyo", "東京と大阪", "札幌市と東京都港区"]
+    + ["奈良区", "Nara-ku", "Osaka Town", "大阪村", "宮城市", "Mie-shi", "Shibuya-shi", "横浜州"]
+    + ["緑区", "Midori-ku", "Asahi Ward", "金沢区, 石川県", "Victoria State"],
     ids=lambda text: ascii(text[:20]),
 )
 def test_finds_nothing_rather_than_the_wrong_place(text):

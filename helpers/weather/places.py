@@ -15,7 +15,8 @@ _PLAIN = str.maketrans("øłıđðəヶヵ", "oliddaケカ", "'’‘ʻʼ`") | {
     code: code + 0x60
     for code in range(ord("ぁ"), ord("ゔ") + 1)  # hiragana to katakana
 }
-_SPELLINGS = {"saint": "st", "mount": "mt", "fort": "ft"}
+# Words are run together in a key, so "shi" becomes 市: Shiroi-shi is not Shiroishi.
+_SPELLINGS = {"saint": "st", "mount": "mt", "fort": "ft", "shi": "市"}
 _V_SOUNDS = {"ヴァ": "バ", "ヴィ": "ビ", "ヴェ": "ベ", "ヴォ": "ボ", "ヴ": "ブ"}
 
 
@@ -66,22 +67,28 @@ class _Atlas:
         self.region_names: dict[str, tuple[str, str]] = {}
         self.regions: dict[str, set[str]] = {}
         self.fillers: dict[str, set[str]] = {}  # "station", 駅: where each may be ignored
-        for code, name, name_ja, keys, fillers in (
-            r.split("\t") for r in read_table("regions.tsv")
-        ):
+        for row in read_table("regions.tsv"):
+            code, name, name_ja, keys, fillers = row.split("\t")
             self.region_names[code] = name, name_ja
-            for index, words in (self.regions, keys), (self.fillers, fillers):
-                for key in words.split():
-                    index.setdefault(key, set()).add(code)
+            for key in keys.split():
+                self.regions.setdefault(key, set()).add(code)
+            for key in fillers.split():
+                self.fillers.setdefault(key, set()).add(code)
 
     def place(self, city: int) -> Place:
         name, name_ja, region, lat, lon, metres, zone, _ = self.rows[city].split("\t")
         names = name, name_ja or name, *self.region_names[region[:2]]
         return Place(*names, region, float(lat), float(lon), int(metres or 0), zone)
 
-    def is_in(self, city: int, codes: set[str] | None) -> bool:
+    def is_region(self, key: str) -> bool:
+        return key in self.regions and key not in self.preferred
+
+    def is_in(self, city: int, codes: set[str]) -> bool:
         region = self.rows[city].split("\t")[2]
-        return codes is not None and not codes.isdisjoint(("*", region[:2], region))
+        around = {"*", region[:2], region}
+        if not region.startswith("JP"):
+            around.add("abroad")  # In Japan, 市 or "city" is part of a name, and never a filler.
+        return not codes.isdisjoint(around)
 
     def is_part_of(self, city: int, other: int) -> bool:
         """Is it the other city, or one of that bigger city's districts?"""
@@ -94,8 +101,8 @@ class _Atlas:
         understood = {0}
         for start, end, key in _runs(words):
             if start in understood and (
-                self.is_in(city, self.regions.get(key))
-                or self.is_in(city, self.fillers.get(key))
+                self.is_in(city, self.regions.get(key, set()))
+                or self.is_in(city, self.fillers.get(key, set()))
                 or any(self.is_part_of(city, other) for other in self.cities.get(key, ()))
             ):
                 understood.add(end)
@@ -113,27 +120,39 @@ def _runs(words: list[str]) -> Iterator[tuple[int, int, str]]:
 
 def find_place(text: str) -> Place | None:
     """The place that all of the text names, or None. Among namesakes, the biggest."""
+    return next(find_all(text), None)
+
+
+def find_all(text: str, area: str = "") -> Iterator[Place]:
+    """Each place of this name, the likeliest first. `area` is a country or region to keep to."""
+    atlas = _atlas()
+    if not area:
+        return map(atlas.place, _matches(text))
+    codes = atlas.regions.get("".join(split_words(area)), set())
+    return (atlas.place(city) for city in _matches(f"{text}, {area}") if atlas.is_in(city, codes))
+
+
+def _matches(text: str) -> Iterator[int]:
+    """Each city that the text could name, the likeliest first."""
     if len(text) > MAX_LENGTH:
-        return None
+        return
     # The tables stop at cities, so 札幌市中央区 loses its ward and a street address its street.
     words = split_words(re.sub(r"(?<=市)[^市と、]{1,4}区.*|(?<=[市区])[^市区]+\d.*", "", text))
     atlas, whole = _atlas(), "".join(words)
     cities = atlas.cities.get(whole, [])
-    if whole in atlas.regions and whole not in atlas.preferred:
+    if atlas.is_region(whole):
         # "Mexico" is not the town in the Philippines, but "Singapore" is the city.
-        return next((atlas.place(c) for c in cities if atlas.is_in(c, atlas.regions[whole])), None)
-    if cities:
-        return atlas.place(cities[0])
+        yield from (city for city in cities if atlas.is_in(city, atlas.regions[whole]))
+        return
+    yield from cities
     for start, end, key in sorted(_runs(words), key=lambda run: -len(run[2])):
         before, after = words[:start], words[end:]
         for city in atlas.cities.get(key, ()):
             # "Ontario, California" says which Ontario; "Ontario airport" does not.
-            vague = key in atlas.regions and key not in atlas.preferred
-            if vague and "".join(before + after) not in atlas.regions:
+            if atlas.is_region(key) and "".join(before + after) not in atlas.regions:
                 continue
             if atlas.fits(city, before) and atlas.fits(city, after):
-                return atlas.place(city)
-    return None
+                yield city
 
 
 def suggest(text: str) -> list[str]:
@@ -167,9 +186,11 @@ def suggest(text: str) -> list[str]:
 def _label(place: Place, japanese: bool) -> str | None:
     """The shortest name that leads back to this place and not to a namesake."""
     names = _atlas().region_names
-    name = place.name_ja if japanese else place.name
-    areas = [names[code][japanese] for code in (place.region[:2], place.region) if code in names]
-    labels = [name, *(f"{area}の{name}" if japanese else f"{name}, {area}" for area in areas)]
-    if is_japanese(name) != japanese:
+    areas = [names[code] for code in (place.region[:2], place.region) if code in names]
+    if japanese:
+        labels = [place.name_ja, *(f"{area_ja}の{place.name_ja}" for _, area_ja in areas)]
+    else:
+        labels = [place.name, *(f"{place.name}, {area}" for area, _ in areas)]
+    if is_japanese(labels[0]) != japanese:
         return None
     return next((label for label in labels if find_place(label) == place), None)
