@@ -26,7 +26,7 @@ def run_cells(page, folder, name, *sources):
         nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "workspace" / name
     )
     notebook = open_notebook(page, name)
-    command(page, "notebook:run-all-cells")
+    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")  # without waiting
     return notebook
 
 
@@ -84,3 +84,12 @@ def test_html_and_dollar_signs_in_a_result_stay_text(page, folder):
     page.wait_for_timeout(1000)  # MathJax typesets after the output appears
     expect(output.locator("img, mjx-container")).to_have_count(0)
     assert page.evaluate("window.ran") is None
+
+
+def test_the_stop_button_ends_a_cell_that_awaits(page, folder):
+    source = "import asyncio, helpers\nprint('waiting', flush=True)\nawait asyncio.sleep(600)"
+    notebook = run_cells(page, folder, "stop.ipynb", source)
+    output = notebook.locator(".jp-OutputArea")
+    expect(output).to_contain_text("waiting")
+    notebook.locator("[data-command='notebook:interrupt-kernel']").click()
+    expect(output).to_contain_text("CancelledError")
