@@ -72,7 +72,7 @@ def test_a_reset_loses_neither_an_unsaved_answer_nor_the_fresh_copy(page, folder
     expect(notebook).to_contain_text("my own answer")
     assert b"my own answer" in mine.read_bytes()
     assert mine.with_suffix(".fresh-1.ipynb").read_bytes() == fresh
-    assert f"{mine.stem}  1/2" in course(folder, "progress")
+    assert f"{mine.stem}  1/3" in course(folder, "progress")
 
 
 def test_html_and_dollar_signs_in_a_result_stay_text(page, folder):
