@@ -35,13 +35,12 @@ def course(folder, *arguments):
     return subprocess.check_output(command, cwd=folder, text=True)
 
 
-def solve_first_exercise(notebook):
+def solve_first_exercise(notebook, name):
     solution = notebook.locator("details", has_text="Solution").first
     expect(solution.locator("pre")).to_be_hidden()
     solution.locator("summary").click()
-    editor = notebook.locator(".jp-CodeCell .cm-content", has_text="check(").first
-    check = editor.inner_text().splitlines()[-1]
-    editor.fill(f"{solution.locator('pre').inner_text()}\n{check}  # my own answer")
+    editor = notebook.locator(".jp-CodeCell .cm-content", has_text=f"check({name})")
+    editor.fill(f"{solution.locator('pre').inner_text()}\ncheck({name})  # my own answer")
     editor.press("Shift+Enter")
     expect(notebook.locator(".jp-OutputArea").get_by_text("Passed")).to_have_count(1)
 
@@ -54,7 +53,7 @@ def test_the_first_lesson_from_run_all_to_a_solved_exercise(page):
     expect(outputs.get_by_text("tool result 1: get_current_weather").first).to_be_visible()
     expect(outputs.get_by_text("Not started")).to_have_count(3)
     page.wait_for_function("document.querySelector('.jp-MarkdownOutput img')?.naturalWidth > 0")
-    solve_first_exercise(notebook)
+    solve_first_exercise(notebook, "ask_about")
 
 
 def test_a_reset_loses_neither_an_unsaved_answer_nor_the_fresh_copy(page, folder):
@@ -63,7 +62,7 @@ def test_a_reset_loses_neither_an_unsaved_answer_nor_the_fresh_copy(page, folder
     notebook = open_notebook(page, mine.name)
     command(page, "notebook:run-all-cells")
     expect(notebook.locator(".jp-OutputArea").get_by_text("Not started")).to_have_count(2)
-    solve_first_exercise(notebook)
+    solve_first_exercise(notebook, "describe_forecast")
     course(folder, "reset", "01")
 
     # Nobody saves: this waits for the autosave, which slows down on a busy machine.
