@@ -140,9 +140,10 @@ def test_a_stopped_cell_can_still_await_its_cleaning_up(kernel):
 
 
 def test_stop_cancels_a_background_task_that_blocks(kernel):
-    later = "async def later():\n await asyncio.sleep(0.2)\n sleeps()\n"
+    later = "async def later():\n await asyncio.sleep(0.2)\n await use(sleeps)\n"
     assert kernel.run_and_stop(f"{later}task = asyncio.create_task(later())") is None
     assert kernel.run("await asyncio.wait([task]); assert task.cancelled()") is None
+    assert kernel.run("assert roles == ['user', 'assistant', 'tool']") is None
 
 
 def test_stop_does_nothing_to_an_idle_kernel(kernel):
