@@ -27,7 +27,7 @@ NAME = "tool-calling-course"
 # What to pack when there is no git to ask.
 FOLDERS = ("classroom", "data", "docs", "helpers", "notebooks", "scripts", "tests")
 FILES = ("start.py", "conftest.py", "pyproject.toml", "requirements.txt", "LICENSE", ".env.example")
-KINDS = re.compile(r"\.(py|ipynb|md|toml|tsv|jsonl?|yaml|svg|png|css|js|j2)$")
+KINDS = re.compile(r"\.(py|ipynb|md|toml|tsv|jsonl?|yaml|svg|png|html|css|js|j2)$")
 PRIVATE = re.compile(r"\.env(?!\.example$).*|.*\.env|env(\.txt)?|\.venv|workspace", re.IGNORECASE)
 
 

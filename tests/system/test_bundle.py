@@ -81,6 +81,11 @@ def test_nothing_private_is_packed(bundle):
     assert (bundle / ".env.example").exists()
 
 
+def test_every_file_that_the_course_runs_on_is_packed_without_git(bundle):
+    tracked = run("git", "ls-files", "-z", "helpers", "data", "notebooks", cwd=ROOT).split("\0")
+    assert [name for name in tracked if not (bundle / name).exists()] == []
+
+
 def test_nothing_private_is_packed_even_if_git_tracks_it(source, tmp_path):
     copy = shutil.copytree(source, tmp_path / "copy", True, shutil.ignore_patterns("dist"))
     run("git", "init", cwd=copy)
