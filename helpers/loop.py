@@ -12,22 +12,23 @@ from typing import Any
 
 from helpers.calling import asking
 from helpers.calling.assembler import StreamAssembler
-from helpers.calling.batch import STOPPED, Batch
+from helpers.calling.batch import Batch
 from helpers.calling.details import mistakes
-from helpers.calling.errors import StepLimitError as StepLimitError
-from helpers.calling.errors import ToolError
+from helpers.calling.details.broken_calls import sendable
+from helpers.calling.errors import StepLimitError, ToolError
 from helpers.calling.events import ApprovalRequest, Event, NewMessage, Request, Retry, Text, Usage
 from helpers.calling.history import (
-    close_calls,
-    make_id_unique,
     not_run,
     open_calls,
     read_history,
+    unused_id,
     with_results,
 )
-from helpers.calling.messages import Json, Message, sendable
+from helpers.calling.messages import Json, Message
 from helpers.calling.toolbox import Toolbox
 from helpers.language import _
+
+__all__ = ["StepLimitError", "Turn", "converse"]
 
 logger = logging.getLogger(__name__)
 
@@ -39,13 +40,18 @@ class Turn:
 
         turn = Turn(client, model, messages, toolbox, needs_approval=["refund"])
         async for event in turn.events():
-            ...
-        save(turn.history)
+            print(event)
+        saved = json.dumps(turn.history)
 
-    `needs_approval` is the names of tools, or a function that says whether a call needs it. If
-    nobody decides on such a call, the turn pauses: the events end, and the call is in `waiting`.
-    To go on, here or in another program, make a Turn from the saved history, call `approve` or
-    `deny`, and read its events. Any other options go to the SDK.
+    If the model called `refund`, the events ended early, with that call waiting. The turn has
+    paused. Any program can go on from there:
+
+        turn = Turn(client, model, json.loads(saved), toolbox, needs_approval=["refund"])
+        turn.approve(turn.waiting[0]["id"])
+        async for event in turn.events():
+            print(event)
+
+    `needs_approval` may also be a function of one call. Unknown options go to the SDK.
     """
 
     def __init__(
@@ -99,29 +105,38 @@ class Turn:
         why = _("Approval was denied. {reason}", reason=reason).strip()
         self._batch.refuse(call, not_run(call, why))
 
+    def give_up(self) -> list[Message]:
+        """Answer any waiting call with an error. Return the results that no event has reported."""
+        return self._batch.give_up()
+
     async def events(self) -> AsyncGenerator[Event, None]:
         """Run the turn until the model answers, or until a call has to wait.
 
-        Our reader may leave at any `yield`. `aclosing` then ends the work that was under way.
+        At each `yield`, the body of the caller's `async for` runs. It may decide a waiting call, or
+        it may leave its loop. `aclosing` makes sure that we then stop whatever we had started.
         """
         while not self._has_answer:
-            # First the calls of the last reply, if there are any.
+            # Calls come first, since a turn that had paused begins with some. A new one has none.
             if self._batch.calls:
                 if self.waiting:
-                    yield ApprovalRequest(self.waiting)  # our reader may decide on the spot
+                    yield ApprovalRequest(self.waiting)
                 async with aclosing(self._batch.run(self._toolbox, self._tool_timeout)) as results:
                     async for result in results:
                         yield NewMessage(result)
-                self._messages = self.history
-                self._batch = Batch(self.waiting)
+                self._file_results()
                 if self.waiting:
                     return  # the pause
                 asking.stop_forcing(self._options)
 
-            # Every call has its result, so we can ask again.
+            # Every call has its result, so we can ask the model.
             async with aclosing(self._step()) as step:
                 async for event in step:
                     yield event
+
+    def _file_results(self) -> None:
+        """Move the batch's results into the messages. Only the calls that wait stay in a batch."""
+        self._messages = with_results(self._messages, list(self._batch.results.values()))
+        self._batch = Batch(self._batch.waiting())
 
     async def _step(self) -> AsyncGenerator[Event, None]:
         """Get one reply from the model, and add it to the history."""
@@ -165,8 +180,8 @@ class Turn:
             elif error := self._toolbox.objection(call):
                 batch.refuse(call, error)  # nobody is asked to approve a call that cannot run
             else:  # it is left waiting
-                make_id_unique(call, self._messages)
-        self._messages.append(sendable(message))
+                call["id"] = unused_id(call["id"], self._messages)
+        self._messages.append(sendable(message))  # a copy, with any broken call put right
         self._batch = batch
         self._has_answer = not calls
         if self._has_answer and reply.cut_short:
@@ -195,33 +210,33 @@ async def converse(
     """Return a new history: `messages`, then the calls, their results and the final answer.
 
     The `on_` functions are given each piece of text, each new message and each reply's usage.
-    `approve` is asked about every call of a reply before any runs. The other options are a Turn's.
-    Any exception, an interruption included, has a valid history so far as `error.history`.
+    `approve` is asked about each call that could run, before any of that reply's calls does. Other
+    options, such as `stream`, go to the Turn.
+
+    Whatever ends the turn early, even Stop, its exception has a valid history as `error.history`.
     """
-    mistakes.check_converse([on_text, on_message, on_usage], options)
+    mistakes.check_converse(toolbox, [on_text, on_message, on_usage], options)
     options.setdefault("stream_usage", on_usage is not None)
-    options["needs_approval"] = lambda call: approve is not None
-    turn = Turn(client, model, messages, toolbox, **options)
-    reported = len(turn.history)
+    guarded = toolbox.names if approve else []
+    turn = Turn(client, model, messages, toolbox, needs_approval=guarded, **options)
     try:
         async with aclosing(turn.events()) as events:
             async for event in events:
                 if isinstance(event, Text) and on_text:
                     on_text(event.text)
                 elif isinstance(event, NewMessage) and on_message:
-                    reported += 1
                     on_message(event.message)
                 elif isinstance(event, Usage) and on_usage:
                     on_usage(event)
                 elif isinstance(event, ApprovalRequest):
                     for call in event.calls:
                         await _decide(turn, call, approve)
-    except BaseException as error:
-        history = close_calls(turn.history, _(STOPPED))
-        error.history = history  # type: ignore[attr-defined]
+    except BaseException as error:  # unlike Exception, this includes being stopped
+        unreported = turn.give_up()
+        error.history = turn.history  # type: ignore[attr-defined]
         if on_message:
             with suppress(Exception):  # it must not hide the exception that we are passing on
-                for message in history[reported:]:
+                for message in unreported:
                     on_message(message)
         raise
     return turn.history

@@ -448,3 +448,12 @@ def test_converse_asks_a_stream_for_its_usage_only_if_someone_listens(local):
         )
     assert ["stream_options" in request["body"] for request in local.requests] == [False, True]
     assert len(used) == 1 and used[0].completion_tokens > 0
+
+
+def test_a_stop_after_a_pause_reports_only_the_new_result():
+    calls = [call("echo", id="a"), call("echo", id="b")]
+    done = {"role": "tool", "tool_call_id": "b", "content": "nothing"}
+    paused, seen = [user("Hi"), {"role": "assistant", "tool_calls": calls}, done], []
+    with pytest.raises(ValueError):
+        asyncio.run(converse(*connect(AsyncOpenAI), paused, Toolbox(echo), on_message=seen.append))
+    assert [message["tool_call_id"] for message in seen] == ["a"]

@@ -14,9 +14,12 @@ Read these in order.
     batch       the calls of one reply
     ../loop     the loop that joins them
 
-Those files lean on the ones in details/, which you can take on trust. docs/python-notes.md
-explains the Python here that lessons 00 to 04 have not shown you, such as classes.
+Those files lean on the ones in details/, which you can take on trust.
 
-You will see `_("Some text")` everywhere. It gives the text in the learner's language, and fills in
-any {names} as an f-string would. A name that starts with `_` is for its own file or class alone.
+They use more Python than lessons 00 to 04 do, and docs/python-notes.md explains it with examples.
+Read its entries on dataclasses, and on tasks and stopping, before you begin.
+
+`_` is not a throwaway name here, but a function. `_("No tool named {name}", name="x")` gives that
+text in the learner's language, and fills in the braces. A name that only starts with `_`, such as
+`_prepare`, is for use in its own file or class.
 """

@@ -18,7 +18,7 @@ from helpers.calling.pieces import CallPiece, Piece, read_chunk, read_completion
 # Some providers want fields of their own back in the next request, and others refuse any field
 # that they do not know. So we keep these, if they were sent, and drop the rest.
 OTHER_TEXTS = ("refusal", "reasoning", "reasoning_content")
-SIGNATURES = ("extra_content", "thought_signature", "reasoning_details")  # sealed reasoning
+SIGNATURES = ("extra_content", "thought_signature", "reasoning_details")  # reasoning, encrypted
 KEPT = {*OTHER_TEXTS, *SIGNATURES, "function_call"}
 NATURAL_ENDS = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn")
 
@@ -45,7 +45,7 @@ class StreamAssembler:
         """Take in one chunk, and return the text that it adds to the answer."""
         piece = read_chunk(chunk)
         for part in piece.calls:
-            if call := self._sorter.call_for(part):
+            if call := self._sorter.call_for(part):  # by its index, unless the server has quirks
                 _grow(call, part)
         self._add_all_but_calls(piece)
         return piece.text
@@ -91,7 +91,9 @@ class StreamAssembler:
         elif name in SIGNATURES and value:
             self._signatures[name] = value
         elif name == "function_call" and value:
-            call = self._function_call = self._function_call or GrowingCall()
+            if self._function_call is None:
+                self._function_call = GrowingCall()
+            call = self._function_call
             call.name = call.name or as_text(field_of(value, "name"))
             call.fragments.append(as_text(field_of(value, "arguments")))
 

@@ -17,7 +17,7 @@ def read_history(messages: Iterable[Any]) -> list[Message]:
     for message in map(plain, messages):
         if message.get("role") != "tool" and open_calls(history):
             why = _("The user wrote again while it waited for approval.")
-            history = close_calls(history, why)
+            history = with_results(history, [not_run(call, why) for call in open_calls(history)])
         history.append(message)
     return history
 
@@ -27,11 +27,6 @@ def open_calls(history: list[Message]) -> list[Json]:
     calls, results = _last_calls_and_results(history)
     answered = {result.get("tool_call_id") for result in results}
     return [call for call in calls if call.get("id") not in answered]
-
-
-def close_calls(history: list[Message], why: str) -> list[Message]:
-    """A history that a server will accept: each open call is answered with an error."""
-    return with_results(history, [not_run(call, why) for call in open_calls(history)])
 
 
 def not_run(call: Json, why: str) -> Message:
@@ -52,12 +47,16 @@ def with_results(history: list[Message], new: list[Message]) -> list[Message]:
     return history[: len(history) - len(old)] + results
 
 
-def make_id_unique(call: Json, history: list[Message]) -> None:
-    """Some servers use one id again and again. A late click on an old call's Approve button would
-    then approve a new call that nobody had seen."""
+def unused_id(call_id: str, history: list[Message]) -> str:
+    """This id, or a new one if an earlier call had it.
+
+    Some servers use one id again and again. A late click on an old call's Approve button would then
+    approve a new call that nobody had seen.
+    """
     used = {message.get("tool_call_id") for message in history}
-    while call["id"] in used:
-        call["id"] = made_up_id()
+    while call_id in used:
+        call_id = made_up_id()
+    return call_id
 
 
 def _last_calls_and_results(history: list[Message]) -> tuple[list[Json], list[Message]]:

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 import reprlib
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +13,9 @@ _serial_numbers = itertools.count(1)  # 1, 2, 3 and so on
 
 
 def plain(value: Any) -> Any:
-    """An SDK object as a dict of the fields that were sent, like `to_dict()`. All else stays."""
+    """An SDK object as a dict of the fields that were sent, and anything else as it is."""
     if not isinstance(value, dict) and hasattr(value, "model_dump"):
-        return value.model_dump(exclude_unset=True, warnings=False)
+        return value.model_dump(exclude_unset=True, warnings=False)  # what `to_dict()` does
     return value
 
 
@@ -58,36 +57,7 @@ def error_message(call_id: str, problem: str) -> Message:
     return tool_message(call_id, as_json({"error": problem}))
 
 
-def sendable(message: Message) -> Message:
-    """The message with any call that a server would refuse in a history put right.
-
-    OpenAI refuses a name such as `multi_tool_use.parallel`. Local servers parse the arguments of
-    earlier calls, and fail on broken JSON. Only the history's copy changes: the call is not run,
-    and its result tells the model what it really sent.
-    """
-    if "tool_calls" not in message:
-        return message
-    calls = []
-    for call in message["tool_calls"]:
-        name, arguments = call["function"]["name"], call["function"]["arguments"]
-        function = {
-            "name": re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "unnamed",
-            "arguments": arguments if is_json_object(arguments) else "{}",
-        }
-        calls.append(call | {"function": function})
-    return message | {"tool_calls": calls}
-
-
-def is_json_object(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text, parse_constant=_refuse_constant), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
-def _refuse_constant(name: str) -> None:
-    """Python's parser takes NaN and Infinity, which JSON does not have."""
-    raise ValueError(name)
+# The rest copes with the odd things that servers send. You can skim it.
 
 
 def as_text(value: Any) -> str:

@@ -1,7 +1,17 @@
 """One function, described for a model. In lessons 01 and 02 you wrote such schemas by hand.
 
-Here pydantic does the work. Given a function's type hints, it writes the schema, and it checks
-arguments against the same hints.
+    def get_tides(port: str, days: int = 1):      {"name": "get_tides",
+        '''Get the tides.                          "description": "Get the tides.",
+                                                   "parameters": {
+        Args:                                        "type": "object",
+            port: A harbour town.                    "required": ["port"],
+        '''                                          "properties": {
+                                                       "port": {"type": "string",
+                                                                "description": "A harbour town."},
+                                                       "days": {"type": "integer", "default": 1}}}}
+
+A library called pydantic does most of it. From a function's type hints it builds a validator, an
+object that can both write their schema and check arguments against them.
 """
 
 import inspect
@@ -14,7 +24,7 @@ from helpers.calling.messages import Json
 from helpers.language import _
 
 
-@dataclass(frozen=True)
+@dataclass
 class Tool:
     name: str
     description: str
@@ -34,7 +44,9 @@ class Tool:
 
 
 def from_function(function: Callable[..., Any]) -> Tool:
-    original = signatures.original(function)  # `partial` hides a function's name and docstring
+    # A tool may be wrapped: `partial(cancel, customer_id=1)` is `cancel` with that argument preset.
+    # The name and docstring are the original's. A preset is left out of the validator and schema.
+    original = signatures.original(function)
     name = signatures.name_of(original)
     validator = signatures.validator(function)
     parameters = schemas.from_validator(validator, name)
@@ -48,8 +60,8 @@ def from_function(function: Callable[..., Any]) -> Tool:
             entry.setdefault("description", notes[parameter])
 
     def parse(text: str) -> Json:
-        sent = arguments.load(text)
-        arguments.refuse_guesses(sent, parameters)
-        return arguments.validate(validator, text)
+        sent = arguments.load(text)  # is it a JSON object?
+        arguments.refuse_guesses(sent, parameters)  # such as `true` where a number belongs
+        return arguments.validate(validator, text)  # pydantic reads JSON best from the text
 
     return Tool(name, description, parameters, parse, function, signatures.is_async(function))

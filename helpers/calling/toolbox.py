@@ -89,7 +89,7 @@ class Toolbox:
         return None
 
     def can_run(self, call: Any) -> bool:
-        """Whether the call names a tool, with arguments that fit."""
+        """Whether the call names a tool, with arguments that fit. Lesson 11 scores with this."""
         return self.objection(call) is None
 
     def is_async(self, name: str) -> bool:
@@ -164,7 +164,8 @@ async def _finish_in_time(call: ToolCall, pending: Any, seconds: float | None) -
 def _we_are_being_stopped(error: BaseException) -> bool:
     """asyncio stops a task by raising CancelledError in it. That is no failure of the tool's."""
     task = asyncio.current_task()
-    return isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling() > 0
+    was_told_to_stop = task is not None and task.cancelling() > 0
+    return was_told_to_stop and isinstance(error, asyncio.CancelledError)
 
 
 def _make_tool(source: Any) -> Tool:

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from helpers.backends.settings import SIMULATOR
-from helpers.calling.batch import STOPPED
 from helpers.calling.events import ApprovalRequest, Chunk, Event, NewMessage, Request, Retry
-from helpers.calling.history import close_calls
 from helpers.calling.messages import Json, Message, encodable
 from helpers.calling.toolbox import Toolbox
 from helpers.display.cards import Card, read
@@ -76,7 +74,7 @@ class Chat:
                         await self._follow(turn, event)
         except BaseException as error:
             self._end_exchange(error)
-            for result in close_calls(turn.history, _(STOPPED))[len(self.history) :]:
+            for result in turn.give_up():
                 self._add_result(result)
             raise
 

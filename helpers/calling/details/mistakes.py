@@ -17,11 +17,16 @@ def check_turn(client: Any, messages: Any, toolbox: Any) -> None:
         )
     if isinstance(messages, str | dict):
         raise TypeError(_('messages is a list, such as [{"role": "user", "content": "Hello"}].'))
+    _check_toolbox(toolbox)
+
+
+def _check_toolbox(toolbox: Any) -> None:
     if not isinstance(toolbox, Toolbox):
         raise TypeError(_("The loop takes a Toolbox, such as Toolbox(get_current_weather)."))
 
 
-def check_converse(listeners: list[Any], options: Json) -> None:
+def check_converse(toolbox: Any, listeners: list[Any], options: Json) -> None:
+    _check_toolbox(toolbox)
     if any(inspect.iscoroutinefunction(listener) for listener in listeners):
         raise TypeError(_("on_text, on_message and on_usage are plain functions, not async ones."))
     if "needs_approval" in options:

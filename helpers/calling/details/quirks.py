@@ -6,7 +6,8 @@ id and the name. Each of their quirks has a function here, and a test that is na
 
 from dataclasses import dataclass, field
 
-from helpers.calling.messages import Json, encodable, is_json_object
+from helpers.calling.details.broken_calls import is_json_object
+from helpers.calling.messages import Json, encodable
 from helpers.calling.pieces import CallPiece
 
 
