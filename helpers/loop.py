@@ -120,9 +120,9 @@ class Turn:
             if self._batch.calls:
                 if self.waiting:
                     yield ApprovalRequest(self.waiting)
-                async with aclosing(self._batch.run(self._toolbox, self._tool_timeout)) as results:
-                    async for result in results:
-                        yield NewMessage(result)
+                async with aclosing(self._batch.run(self._toolbox, self._tool_timeout)) as running:
+                    async for event in running:
+                        yield event
                 self._file_results()
                 if self.waiting:
                     return  # the pause

@@ -7,7 +7,17 @@ from support import ROOT
 
 # A part of helpers may import from those before it.
 ORDER = [
-    *("resources", "language", "decoding", "models", "calling", "loop", "weather", "simulator"),
+    *(
+        "resources",
+        "stop_button",
+        "language",
+        "decoding",
+        "models",
+        "calling",
+        "loop",
+        "weather",
+        "simulator",
+    ),
     *("open_meteo_mock", "display", "charts", "backends", "checks", "widgets", "notebook_html"),
     "cli",
 ]

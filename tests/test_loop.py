@@ -111,6 +111,13 @@ def test_the_time_limit_is_for_async_tools_and_a_slow_plain_one_does_not_use_it_
     assert "timed out after 0.5 seconds" in second
 
 
+def test_a_plain_tool_may_run_an_event_loop_of_its_own():
+    def fetch():
+        return asyncio.run(asyncio.sleep(0, "fetched"))
+
+    assert results(talk([Call("fetch"), "Done."], fetch)) == ["fetched"]
+
+
 def test_ctrl_c_in_a_plain_tool_says_what_ran():
     def block():
         raise KeyboardInterrupt
@@ -260,7 +267,11 @@ def test_a_call_that_groq_rejects_is_tried_once_more(stream):
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
     ("kind", "body"),
-    [("text/html", b"<p>Log in</p>"), ("application/json", b'{"error": {"message": "Log in"}}')],
+    [
+        ("text/html", b"<p>Log in</p>"),
+        ("text/plain", b"Log in"),
+        ("application/json", b'{"error": {"message": "Log in"}}'),
+    ],
 )
 def test_a_200_that_is_not_a_reply_is_named(local, stream, kind, body):
     local.answer = lambda *_: (200, {"content-type": kind}, body)

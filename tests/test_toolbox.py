@@ -2,6 +2,7 @@ import asyncio
 import dataclasses
 import datetime
 import functools
+import inspect
 import itertools
 import json
 import sqlite3
@@ -323,6 +324,9 @@ def test_a_docstring_that_starts_with_args():
         ("- lat: North.\n    * lon (float): East.", ["North.", "East."], "Find."),
         ("lat, lon: Degrees.", ["Degrees.", "Degrees."], "Find."),
         ("lat: North.\n    long: East.", ["North.", None], "Find.\nlong: East."),
+        ("lat (float, unit: degrees): North: up.", ["North: up.", None], "Find."),
+        ("lat: North.\n    Never lat: 0", ["North.", None], "Find.\nNever lat: 0"),
+        ("lat: N.\nAttributes:\n    lat: X.", ["N.", None], "Find.\nAttributes:\n    lat: X."),
         ("Both in degrees", [None, None], "Find.\nArgs:\n    Both in degrees"),
         ("lat: North.\nNote:\n    Slow.\nEnd.", ["North.", None], "Find.\nNote:\n    Slow.\nEnd."),
     ],
@@ -422,6 +426,19 @@ def cancel(customer_id: int, booking: str):
 MINE = functools.partial(cancel, customer_id=1)
 
 
+def borrowing_the_signature(function):
+    def wrapper(**named):
+        return function(**named)
+
+    wrapper.__signature__ = inspect.signature(function)
+    return wrapper
+
+
+@functools.wraps(cancel)
+def posing_as_the_original(**named):
+    return MINE(**named)
+
+
 @pytest.mark.parametrize(
     "wrapped",
     [
@@ -433,8 +450,10 @@ MINE = functools.partial(cancel, customer_id=1)
         logged(functools.partial(logged(cancel), 1)),
         functools.update_wrapper(functools.partial(cancel, customer_id=1), cancel),
         functools.update_wrapper(functools.partial(cancel, 1), cancel),
+        borrowing_the_signature(MINE),
+        posing_as_the_original,
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_preset_holds_through_any_wrapping(wrapped, run):
     function = Toolbox(wrapped).schemas[0]["function"]
@@ -442,6 +461,45 @@ def test_a_preset_holds_through_any_wrapping(wrapped, run):
     assert list(function["parameters"]["properties"]) == ["booking"]
     assert run(wrapped, '{"booking": "A"}') == "1"
     assert "was not run" in run(wrapped, '{"booking": "A", "customer_id": 2}')
+
+
+def test_a_wrapper_keeps_a_name_and_docstring_that_it_was_given():
+    renamed = logged(MINE)
+    renamed.__name__, renamed.__doc__ = "cancel_mine", "Cancel mine."
+    function = Toolbox(renamed, MINE).schemas[0]["function"]
+    assert (function["name"], function["description"]) == ("cancel_mine", "Cancel mine.")
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, tool])
+def test_a_nested_model_is_checked_as_strictly(wrap, run):
+    class Fee(BaseModel):
+        amount: float = 0
+        label: str = ""
+
+    def charge(fee: Fee):
+        """Charge."""
+        return fee.label
+
+    assert run(wrap(charge), '{"fee": {"label": "NaN"}}') == "NaN"
+    for fee in ('{"amount": "NaN"}', '{"amount": "-Infinity"}', '{"amonut": 5}'):
+        assert "was not run" in run(wrap(charge), f'{{"fee": {fee}}}')
+
+
+def test_a_tool_error_from_a_task_group_reaches_the_model(run):
+    async def fail():
+        raise ToolError("Sold out.")
+
+    async def book():
+        async with asyncio.TaskGroup() as group:
+            group.create_task(fail())
+
+    assert "Sold out." in run(book)
+
+
+def test_a_number_is_not_taken_for_a_date_in_a_key(run):
+    def plan(nights: dict[datetime.datetime, int]): ...
+
+    assert "ISO 8601" in run(plan, '{"nights": {"20270405": 1}}')
 
 
 def test_a_langchain_tool_that_could_not_be_run_safely_is_refused():

@@ -17,7 +17,7 @@ from pydantic import AfterValidator
 from support import ASYNC, ROOT, chunk, post, user
 
 from helpers import Call, Fault, Reply, StreamAssembler, Toolbox, Turn, connect
-from helpers.calling.events import ApprovalRequest, NewMessage, Text, Usage
+from helpers.calling.events import ApprovalRequest, NewMessage, Running, Text, Usage
 
 
 class Shop:
@@ -190,9 +190,24 @@ def test_needs_approval_may_look_at_the_arguments(shop):
     def is_large(call):
         return json.loads(call["function"]["arguments"])["order"] > 1
 
-    turn = shop.turn([[refund(1), refund(2)]], needs_approval=is_large)
+    turn = shop.turn([[refund(1), refund(2), Call("refund", "{")]], needs_approval=is_large)
     run(turn)
     assert shop.refunded == [1] and [call["id"] for call in turn.waiting] == ["r2"]
+
+
+def test_a_history_saved_as_a_call_begins_cannot_run_it_again(shop):
+    turn = shop.turn([refund(1), "Done."])
+    run(turn)
+    turn.approve("r1")
+
+    async def save_at_each_start():
+        events = turn.events()
+        return [(turn.history, [*shop.refunded]) async for e in events if isinstance(e, Running)]
+
+    [(saved, refunded_by_then)] = asyncio.run(save_at_each_start())
+    after_a_crash = shop.turn([], saved)
+    assert refunded_by_then == [] and after_a_crash.waiting == []
+    assert "may have taken effect" in results(after_a_crash)["r1"]
 
 
 def test_a_slip_in_needs_approval_is_refused(shop):
@@ -261,7 +276,7 @@ def test_the_example_in_the_docs_serves_a_refund_once(shop):
     page = (ROOT / "docs/helpers.md").read_text("utf-8")
     example = re.search(r"## Turn\n.*?```python\n(.*?)```", page, re.DOTALL)[1]
     client, model = connect(AsyncOpenAI, script=[refund(1), "Done."])
-    service = {"client": client, "model": model, "toolbox": shop.toolbox, "chats": {"a": "[]"}}
+    service = {"client": client, "model": model, "toolbox": shop.toolbox, "chats": {}}
     exec(example, service)
 
     async def request(**body):
@@ -269,11 +284,9 @@ def test_the_example_in_the_docs_serves_a_refund_once(shop):
 
     async def main():
         assert '"r1"' in (await request(text="Refund order 1."))[-1]
-        clicks = [request(approved=["r1"]), request(approved=["r1"])]
+        clicks = [request(call_id="r1", approved=True) for _ in range(2)]
         first, second = await asyncio.gather(*clicks, return_exceptions=True)
-        assert "Done" in "".join(first) and isinstance(second, KeyError)
-        with pytest.raises(ValueError, match="is waiting"):
-            await request(approved=["r1"])
+        assert "Done" in "".join(first) and "is waiting" in str(second)
 
     asyncio.run(main())
     assert shop.refunded == [1]

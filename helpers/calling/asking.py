@@ -57,9 +57,8 @@ def request_usage(options: Json) -> None:
 
 async def _refuse_what_is_not_a_stream(http_response: Any) -> None:
     """A login page, or an error sent with status 200, would pass for a stream of no chunks."""
-    content_type = http_response.headers.get("content-type", "").lower()
-    if "html" in content_type or "/json" in content_type:
-        await http_response.aread()
+    if "event-stream" not in http_response.headers.get("content-type", "").lower():
+        await http_response.aread()  # it may yet be a stream, under the wrong label
         if not http_response.text.lstrip().startswith(("data:", "event:", ":")):
             raise _not_a_reply(http_response.text)
 

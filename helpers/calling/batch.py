@@ -12,6 +12,7 @@ an allowed call has a stand-in result at once, which we replace as it goes:
 import asyncio
 from collections.abc import AsyncGenerator
 
+from helpers.calling.events import Event, NewMessage, Running
 from helpers.calling.history import not_run
 from helpers.calling.messages import Json, Message, error_message
 from helpers.calling.toolbox import Toolbox
@@ -37,8 +38,8 @@ class Batch:
     def refuse(self, call: Json, error: Message) -> None:
         self.results[call["id"]] = error
 
-    async def run(self, toolbox: Toolbox, timeout: float | None) -> AsyncGenerator[Message, None]:
-        """Run the allowed calls. Yield each result, refusals too, in the order of the calls."""
+    async def run(self, toolbox: Toolbox, timeout: float | None) -> AsyncGenerator[Event, None]:
+        """Run the allowed calls. Report each result, refusals too, in the order of the calls."""
         gate = asyncio.Semaphore(MOST_AT_ONCE)  # only so many can be inside `async with gate`
 
         async def run_one(call: Json) -> None:
@@ -51,20 +52,22 @@ class Batch:
             if not toolbox.is_async(call["function"]["name"]):
                 await asyncio.sleep(0)  # a stop can reach us only at an `await`
                 self._begin(call)
+                yield Running(call)
                 await run_one(call)
 
         # The rest are async. A task runs in the background, so they all do their waiting together.
-        tasks = {}
-        for call in self._calls_ready():
+        async_calls = self._calls_ready()
+        for call in async_calls:
             self._begin(call)
-            tasks[call["id"]] = asyncio.create_task(run_one(call))
+            yield Running(call)
+        tasks = {call["id"]: asyncio.create_task(run_one(call)) for call in async_calls}
         try:
             for call_id in self._ids_to_report():
                 if call_id in tasks:
                     # With `await task`, a tool that ignores a stop would keep us waiting too.
                     await asyncio.wait([tasks[call_id]])
                 self._reported.add(call_id)
-                yield self.results[call_id]
+                yield NewMessage(self.results[call_id])
         finally:  # if we are stopped, so are the tools
             for task in tasks.values():
                 task.cancel()

@@ -28,6 +28,13 @@ class ApprovalRequest:
 
 
 @dataclass
+class Running:
+    """This call is about to run. A history that is saved now says that it may have acted."""
+
+    call: Json
+
+
+@dataclass
 class Usage:
     """The tokens that one reply used, which are what you pay for."""
 
@@ -60,4 +67,4 @@ class Retry:
     error: Exception
 
 
-Event = Text | NewMessage | ApprovalRequest | Usage | Request | Chunk | Retry
+Event = Text | NewMessage | ApprovalRequest | Running | Usage | Request | Chunk | Retry

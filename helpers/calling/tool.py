@@ -14,7 +14,6 @@ A library called pydantic does most of it. From a function's type hints it build
 object that can both write their schema and check arguments against them.
 """
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -45,14 +44,13 @@ class Tool:
 
 def from_function(function: Callable[..., Any]) -> Tool:
     # A tool may be wrapped: `partial(cancel, customer_id=1)` is `cancel` with that argument preset.
-    # The name and docstring are the original's. A preset is left out of the validator and schema.
-    original = signatures.original(function)
-    name = signatures.name_of(original)
+    # `signatures` sees through that, and leaves a preset out of the validator and so the schema.
+    name = signatures.name_of(function)
     validator = signatures.validator(function)
     parameters = schemas.from_validator(validator, name)
 
     # The course's mock tools have their docstrings in Japanese too. `_` leaves any other alone.
-    docstring = _(inspect.getdoc(original) or "")
+    docstring = _(signatures.docstring_of(function))
     offered, preset = parameters["properties"], signatures.presets(function)
     description, notes = docstrings.split(docstring, names={*offered, *preset})
     for parameter, entry in offered.items():

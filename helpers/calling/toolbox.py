@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from helpers.calling.details import langchain, results
-from helpers.calling.details.waiting import wait_for
+from helpers.calling.details.waiting import running_loop_set_aside, wait_for
 from helpers.calling.errors import BadArguments, ToolError
 from helpers.calling.messages import (
     Json,
@@ -70,7 +70,11 @@ class Toolbox:
         call = _one_call(call)
         try:
             tool, arguments = self._prepare(call)
-            result = tool.function(**arguments)
+            if tool.is_async:
+                result = tool.function(**arguments)
+            else:
+                with running_loop_set_aside():  # so that the function can use `asyncio.run`
+                    result = tool.function(**arguments)
             if results.is_pending(result):
                 result = await _finish_in_time(call, result, timeout)
             return tool_message(call.id, results.as_content(result, self._longest_result))
@@ -134,6 +138,8 @@ class Toolbox:
 
 def _report(call: ToolCall, error: BaseException) -> Message:
     """The model hears only what was meant for it. The tool's author gets the rest in the log."""
+    if isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:  # from a TaskGroup
+        return _report(call, error.exceptions[0])
     if isinstance(error, ToolError):
         return error_message(call.id, str(error))
     if isinstance(error, results.Unsendable):  # "failed" would invite the model to run it again

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from helpers.backends.settings import SIMULATOR
-from helpers.calling.events import ApprovalRequest, Chunk, Event, NewMessage, Request, Retry
+from helpers.calling.events import (
+    ApprovalRequest,
+    Chunk,
+    Event,
+    NewMessage,
+    Request,
+    Retry,
+    Running,
+)
 from helpers.calling.messages import Json, Message, encodable
 from helpers.calling.toolbox import Toolbox
 from helpers.display.cards import Card, read
@@ -95,6 +103,7 @@ class Chat:
             case ApprovalRequest(calls):
                 for call in calls:
                     await self._ask_about(turn, call)
+            case Running():
                 self.set_status(_("Running tools…"))
 
     async def _begin_exchange(self, turn: Turn, options: Json) -> None:
@@ -140,7 +149,6 @@ class Chat:
         self.log.add_cards(*cards)
         if not turn.waiting:  # or else approving is the step
             await self._step(_("Next: run what the model called."))
-            self.set_status(_("Running tools…"))
 
     def _add_result(self, result: Message) -> None:
         self.history.append(result)

@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from helpers.calling.details.signatures import layers
+from helpers.calling.details.signatures import layers, outer_variables
 
 
 def watch(calls: Any, on_decision: Callable[..., Any]) -> Callable[[], bool]:
@@ -27,14 +27,10 @@ def watch(calls: Any, on_decision: Callable[..., Any]) -> Callable[[], bool]:
 def _variables(function: Any, seen: set[int]) -> dict[str, Any]:
     """The outer variables that a function reads, and those of its neighbours that it calls."""
     function = layers(function)[-1]
-    if not hasattr(function, "__code__") or id(function) in seen:
+    if id(function) in seen:
         return {}
     seen.add(id(function))
-    try:
-        outer = inspect.getclosurevars(function)
-    except ValueError:  # it reads a variable that has no value yet
-        return {}
-    found = {**outer.globals, **outer.nonlocals}
+    found = outer_variables(function)
     for value in list(found.values()):
         if inspect.isfunction(value) and value.__module__ == function.__module__:
             found = _variables(value, seen) | found

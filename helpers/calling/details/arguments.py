@@ -1,7 +1,6 @@
 """From a call's JSON text to checked arguments. Each function here raises BadArguments."""
 
 import json
-import math
 import re
 from collections import Counter
 from typing import Any
@@ -13,13 +12,15 @@ from helpers.calling.errors import BadArguments
 from helpers.calling.messages import Json
 from helpers.language import _
 
-Path = tuple[str | int, ...]  # the way to a value: ("guests", 0, "age")
+# The way to a value, such as ("guests", 0, "age"). None leads to the keys of a dict.
+Path = tuple[str | int | None, ...]
 
 LONGEST_NAME = 200  # characters that we repeat of a name that the model wrote
 DEEPEST = 100  # values within values
 NUMBERS = {"integer", "number"}
 TIMES = {"date", "date-time", "time", "duration"}
-NUMERAL = re.compile(r"\s*[-+]?[\d.]+(e[-+]?\d+)?\s*", re.IGNORECASE)
+NOT_FINITE = {"nan", "inf", "infinity"}
+NUMERAL = re.compile(r"\s*[-+]?([\d.]+(e[-+]?\d+)?|nan|inf|infinity)\s*", re.IGNORECASE)
 
 
 def load(text: str) -> Json:
@@ -55,13 +56,18 @@ def refuse_guesses(sent: Any, schema: Json, path: Path = ()) -> None:
         for step, value in sent.items() if isinstance(sent, dict) else enumerate(sent):
             if not isinstance(value, str) or NUMERAL.fullmatch(value):
                 refuse_guesses(value, schema, (*path, step))
+            if isinstance(step, str) and NUMERAL.fullmatch(step):  # a dict's keys can be dates too
+                refuse_guesses(step, schema, (*path, None))
     elif sent is not None:
         name = _dotted(tuple(step for step in path if isinstance(step, str)))
         _refuse_guess(sent, _types_at(path, schema), name)
 
 
 def _refuse_guess(value: bool | float | str, wanted: set[str], name: str) -> None:
-    is_nan_or_infinity = isinstance(value, float) and not math.isfinite(value)
+    is_read_as_a_number = not isinstance(value, str) or (
+        wanted & NUMBERS and "string" not in wanted
+    )
+    is_nan_or_infinity = is_read_as_a_number and str(value).strip(" +-").lower() in NOT_FINITE
     is_a_stray_boolean = isinstance(value, bool) and wanted & NUMBERS and "boolean" not in wanted
     if is_nan_or_infinity or is_a_stray_boolean:
         raise BadArguments(_("{name} must be a number", name=name))
@@ -85,8 +91,10 @@ def _types_at(path: Path, schema: Json) -> set[str]:
     return {str(each.get("format") or each.get("type")) for each in types}
 
 
-def _inside(part: Json, step: str | int) -> Json:
-    if isinstance(step, str):
+def _inside(part: Json, step: str | int | None) -> Json:
+    if step is None:
+        found = part.get("propertyNames")
+    elif isinstance(step, str):
         found = part.get("properties", {}).get(step, part.get("additionalProperties"))
     elif step < len(part.get("prefixItems", [])):
         found = part["prefixItems"][step]

@@ -21,17 +21,25 @@ def split(docstring: str, names: Collection[str]) -> tuple[str, dict[str, str]]:
         if not entries:
             description += section
         for entry in entries:
-            note = " ".join((entry.description or "").split())
-            # People also write "- city: ..." and "lat, lon: ...".
-            meant = [word for word in re.findall(r"\w+", entry.arg_name) if word in names]
-            notes.update(dict.fromkeys(meant, note))
-            if not meant:
-                description += f"{entry.arg_name}: {note}\n"
+            label, note = _label_and_note(entry)
+            meant = re.findall(r"\w+", label)  # people also write "- city:" and "lat, lon:"
+            if meant and all(word in names for word in meant):
+                notes.update(dict.fromkeys(meant, note))
+            else:
+                description += f"{label}: {note}\n"
     return description.strip(), notes
 
 
 def _entries(section: str) -> list[DocstringParam]:
     try:
-        return parse("\n" + section).params  # the parser ignores a first line's indentation
+        entries = parse("\n" + section).params  # the parser ignores a first line's indentation
     except ParseError:
         return []
+    return [entry for entry in entries if entry.args[0] == "param"]  # and not an attribute
+
+
+def _label_and_note(entry: DocstringParam) -> tuple[str, str]:
+    """The parser splits at the first colon, even the one in "day (str, format: ISO): ..."."""
+    line = " ".join(f"{entry.args[1]}: {entry.description}".split())
+    label, _colon, note = re.sub(r"^([^:(]*)\(.*?\):", r"\1:", line).partition(":")
+    return label.strip(), note.strip()

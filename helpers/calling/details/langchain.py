@@ -94,7 +94,7 @@ def _check(sent: Json, tool: Any, parameters: Json) -> None:
     arguments.refuse_guesses(sent, parameters)
     if _has_model(tool):
         try:
-            tool.tool_call_schema.model_validate(sent)
+            tool.tool_call_schema.model_validate(sent, extra="forbid")
         except ValidationError as error:
             raise arguments.explain(error) from None
     else:  # LangChain checks nothing but a pydantic model

@@ -39,7 +39,8 @@ def approval_rule(
     """A function that says whether a call needs approval."""
     if callable(needs_approval):
         if getattr(needs_approval, "__name__", None) not in toolbox.names:
-            return needs_approval
+            rule = needs_approval  # it may parse the arguments, so it is spared any bad call
+            return lambda call: not toolbox.can_run(call) or rule(call)
         needs_approval = [needs_approval]  # type: ignore[list-item]  # a tool, which must not run
     names = tool_names(needs_approval, toolbox)
     return lambda call: call["function"]["name"] in names

@@ -61,7 +61,8 @@ def _as_data(value: Any) -> Any:
     if hasattr(value, "to_csv"):  # a pandas table or column, with its labels
         return value.to_csv()
     if hasattr(value, "tolist"):  # a NumPy array or number
-        return value.tolist()
+        is_a_time = hasattr(value, "dtype") and value.dtype.kind in "Mm"  # or it gives nanoseconds
+        return (value.astype(str) if is_a_time else value).tolist()
     if hasattr(value, "keys"):  # a database row, or any other kind of dict
         fields = dict(value)
         if len(fields) < len(value):

@@ -18,19 +18,48 @@ def layers(function: Function) -> list[Function]:
     """The function, then whatever it wraps, and so on down to the one that does the work."""
     if isinstance(function, partial):
         return [function, *layers(function.func)]
-    if hasattr(function, "__wrapped__"):  # `functools.wraps` leaves this
-        return [function, *layers(function.__wrapped__)]
-    return [function]
+    # `functools.wraps` leaves `__wrapped__`.
+    inner = _partial_behind(function) or getattr(function, "__wrapped__", None)
+    return [function, *layers(inner)] if inner else [function]
 
 
-def original(function: Function) -> Function:
-    """The layer with the tool's name and docstring. A `partial` passes neither on."""
-    inside_partials = [layer.func for layer in layers(function) if isinstance(layer, partial)]
-    return inside_partials[-1] if inside_partials else function
+def _partial_behind(wrapper: Function) -> Function | None:
+    """A wrapper may call a `partial`, and say so only by the signature that it has borrowed."""
+    for value in outer_variables(wrapper).values():
+        if isinstance(value, partial):
+            if value.func is getattr(wrapper, "__wrapped__", None):
+                return value
+            if hasattr(wrapper, "__signature__") and wrapper.__signature__ == _signature(value):
+                return value
+    return None
+
+
+def outer_variables(function: Function) -> dict[str, Any]:
+    """The variables that a function reads from outside itself."""
+    try:
+        found = inspect.getclosurevars(function)
+    except (TypeError, ValueError):  # it is not written in Python, or a variable has no value yet
+        return {}
+    return {**found.globals, **found.nonlocals}
 
 
 def name_of(function: Function) -> str:
-    return getattr(function, "__name__", type(function).__name__)
+    """A `partial` has no name, so a decorator's wrapper around one keeps its own: "wrapper"."""
+    *outer, innermost = layers(function)
+    codes = [layer.__code__ for layer in outer if hasattr(layer, "__code__")]
+    meaningless = {code.co_name for code in codes if "<locals>" in code.co_qualname}
+    for layer in outer:
+        if hasattr(layer, "__name__") and layer.__name__ not in meaningless:
+            return layer.__name__
+    return getattr(innermost, "__name__", type(innermost).__name__)
+
+
+def docstring_of(function: Function) -> str:
+    """The outermost docstring, passing over the one that only describes `partial` itself."""
+    for layer in layers(function):
+        if (docstring := inspect.getdoc(layer)) and layer.__doc__ != partial.__doc__:
+            return docstring
+    return ""
 
 
 def is_async(function: Function) -> bool:
@@ -70,7 +99,7 @@ def validator(function: Function) -> TypeAdapter[Json]:
         stand_in.__annotations__ = get_type_hints(stand_in, names, include_extras=True)
         return TypeAdapter(stand_in, config={"allow_inf_nan": False})  # type: ignore[arg-type]
     except (NameError, PydanticUserError) as error:
-        raise unfit_types(name_of(original(function)), error) from None
+        raise unfit_types(name_of(function), error) from None
 
 
 def unfit_types(name: str, error: Exception) -> TypeError:
@@ -93,7 +122,7 @@ def _open_parameters(function: Function) -> list[inspect.Parameter]:
             raise TypeError(
                 _(
                     "A model passes arguments by name, so {name} cannot take `{each}`.",
-                    name=name_of(original(function)),
+                    name=name_of(function),
                     each=each,
                 )
             )

@@ -10,12 +10,12 @@ Result = TypeVar("Result")
 
 def wait_for(coroutine: Coroutine[Any, Any, Result]) -> Result:
     """Like `asyncio.run`, but it also works in a notebook, where a loop is already running."""
-    with _running_loop_set_aside(), asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+    with running_loop_set_aside(), asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         return runner.get_loop().run_until_complete(coroutine)
 
 
 @contextlib.contextmanager
-def _running_loop_set_aside() -> Iterator[None]:
+def running_loop_set_aside() -> Iterator[None]:
     """A thread runs one loop at a time. These are asyncio's hooks for saying which it is."""
     with contextlib.ExitStack() as afterwards:
         if loop := asyncio._get_running_loop():
