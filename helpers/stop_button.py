@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import traceback
+from functools import partial
 from types import FrameType
 
 from ipykernel import parentpoller
@@ -38,47 +39,47 @@ def _take_signal() -> None:
         loop = asyncio.get_running_loop()
     except RuntimeError:
         return  # The kernel is still starting.
-    if _awaiting_cell():  # In a plain cell, ipykernel's handler works.
-        signal.signal(signal.SIGINT, _stop)
+    stop = partial(_stop, loop)  # While a plain tool runs, asyncio cannot tell us the loop.
+    if _awaiting_cell(loop):  # In a plain cell, ipykernel's handler works.
+        signal.signal(signal.SIGINT, stop)
     # This one is put in place between cells, when a background task may be running.
-    IPKernelApp.instance().kernel.saved_sigint_handler = _stop
+    IPKernelApp.instance().kernel.saved_sigint_handler = stop
     if alarm := getattr(loop, "_csock", None):
         # On Windows a signal does not wake the loop, unless it is written to the loop's own socket.
         signal.set_wakeup_fd(alarm.fileno())
 
 
-def _stop(signal_number: int, frame: FrameType | None) -> None:
+def _stop(loop: asyncio.AbstractEventLoop, signal_number: int, frame: FrameType | None) -> None:
     """Python calls this in the middle of whatever was running, so what we raise is raised there."""
     stack = [each for each, _line in traceback.walk_stack(frame)]
-    package = _package_of_running_task(stack)
-    cell = _awaiting_cell()
-    if package in ("IPython", "ipykernel"):
+    # The outermost coroutine is the running task's. There is none if the loop is between tasks.
+    coroutines = [each for each in stack if each.f_code.co_flags & _ASYNC_CODE]
+    outermost = coroutines[-1] if coroutines else None
+    cell = _awaiting_cell(loop)
+    if outermost and _package_of(outermost) in ("IPython", "ipykernel"):
         variables = IPKernelApp.instance().kernel.shell.user_global_ns
         if any(each.f_globals is variables for each in stack):
             raise KeyboardInterrupt  # The cell's own code is running, and IPython will catch this.
         if cell:  # The kernel's own work must not be broken off, so the cell stops after it.
-            cell.get_loop().call_soon_threadsafe(cell.cancel)
+            loop.call_soon_threadsafe(cell.cancel)
         return
     if cell:
         cell.cancel()
-        cell.get_loop().call_soon_threadsafe(lambda: None)  # to wake the loop
-    if package and (task := asyncio.current_task()):
-        # A KeyboardInterrupt that left any other task would end the loop, and the kernel with it.
-        task.cancel()
-        raise asyncio.CancelledError
+        loop.call_soon_threadsafe(lambda: None)  # to wake the loop
+    for task in asyncio.all_tasks(loop):
+        if outermost and getattr(task.get_coro(), "cr_frame", None) is outermost:
+            # A KeyboardInterrupt that left this task would end the loop, and the kernel with it.
+            task.cancel()
+            raise asyncio.CancelledError
 
 
-def _awaiting_cell() -> asyncio.Task[object] | None:
+def _awaiting_cell(loop: asyncio.AbstractEventLoop) -> asyncio.Task[object] | None:
     """The task that ipykernel makes for a cell with `await` in it."""
-    for task in asyncio.all_tasks():
+    for task in asyncio.all_tasks(loop):
         if getattr(task.get_coro(), "__name__", None) == "run_cell_async":
             return task
     return None
 
 
-def _package_of_running_task(stack: list[FrameType]) -> str | None:
-    """Where the outermost coroutine was written, or None if the loop is between tasks."""
-    for frame in reversed(stack):
-        if frame.f_code.co_flags & _ASYNC_CODE:
-            return str(frame.f_globals.get("__name__")).partition(".")[0]
-    return None
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]

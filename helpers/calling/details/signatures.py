@@ -25,11 +25,15 @@ def layers(function: Function) -> list[Function]:
 
 def _partial_behind(wrapper: Function) -> Function | None:
     """A wrapper may call a `partial`, and say so only by the signature that it has borrowed."""
-    for value in outer_variables(wrapper).values():
-        if isinstance(value, partial):
-            if value.func is getattr(wrapper, "__wrapped__", None):
+    wrapped, borrowed = (
+        getattr(wrapper, "__wrapped__", None),
+        getattr(wrapper, "__signature__", None),
+    )
+    if wrapped or borrowed:
+        for value in outer_variables(wrapper).values():
+            if isinstance(value, partial) and value.func is wrapped:
                 return value
-            if hasattr(wrapper, "__signature__") and wrapper.__signature__ == _signature(value):
+            if isinstance(value, partial) and borrowed and _signature(value) == borrowed:
                 return value
     return None
 
