@@ -15,7 +15,7 @@ from helpers.calling.assembler import StreamAssembler
 from helpers.calling.batch import Batch
 from helpers.calling.details import mistakes
 from helpers.calling.details.broken_calls import sendable
-from helpers.calling.errors import StepLimitError, ToolError
+from helpers.calling.errors import NoAnswerError, StepLimitError, ToolError
 from helpers.calling.events import ApprovalRequest, Event, NewMessage, Request, Retry, Text, Usage
 from helpers.calling.history import (
     not_run,
@@ -28,7 +28,7 @@ from helpers.calling.messages import Json, Message
 from helpers.calling.toolbox import Toolbox
 from helpers.language import _
 
-__all__ = ["StepLimitError", "Turn", "converse"]
+__all__ = ["NoAnswerError", "StepLimitError", "Turn", "converse"]
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from nbformat import v4
 
-from helpers import checks, resources
+from helpers import resources
+from helpers.checks.lessons import exercises
 from helpers.cli import lessons, main, rehearse, results, workspace
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes, links or odd names")
@@ -49,11 +50,11 @@ def marks():
 
 
 def test_every_exercise_of_the_course_is_counted_once():
-    assert sorted(results.Course().names) == sorted(checks.exercises())
+    assert sorted(results.Course().names) == sorted(exercises())
 
 
 def test_reads_what_a_real_kernel_saved():
-    code = "def ask_about(city):\n    return [dict(role='user', content=city)]\n"
+    code = "def ask_about(city):\n    return [dict(role='user', content=f'Weather in {city}?')]\n"
     cell = v4.new_code_cell(code + "from helpers import check\ncheck(ask_about)")
     notebook = v4.new_notebook(cells=[cell])
     rehearse.execute(notebook, Path.cwd())

@@ -15,7 +15,7 @@ from helpers.checks.results import require_words
 from helpers.checks.stage import Stage
 from helpers.checks.trial import Trial
 from helpers.language import _
-from helpers.loop import StepLimitError
+from helpers.loop import NoAnswerError
 from helpers.simulator import Fault, Line
 from helpers.simulator.api import Response
 
@@ -95,7 +95,7 @@ def take_turn(trial: Trial) -> None:
         (_("a model that never stops calling"), scripted(itertools.repeat(stay)), 5),
     ]
     for description, stage, results in failures:
-        advice = _("Catch APIError and StepLimitError, and return error.history.")
+        advice = _("Catch APIError and NoAnswerError, and return error.history.")
         got, listener = turn(description, advice, stage)
         trial.require(len(stage.requests) <= 5, _("Allow five requests."), got=len(stage.requests))
         kept = sum(each["role"] == "tool" for each in got)
@@ -111,7 +111,7 @@ def _require_own_words(trial: Trial, said: str) -> None:
     )
     own = said
     for error in trial.raised:
-        if isinstance(error, APIError | StepLimitError):
+        if isinstance(error, APIError | NoAnswerError):
             text = error_details(error).get("message") or str(error)
             # Anyone might write "Connection error.", so that counts only when it is all there is.
             trial.require(
