@@ -129,6 +129,7 @@ def set_up(
     # Python may read a .pth file in the locale's encoding. A relative path is ASCII, so is safe.
     site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(venv)}))
     for link in site_packages.glob("*tool_calling_course.pth"):
+        link.unlink()  # uv shares the file with its cache, and so with other environments.
         link.write_text(os.path.relpath(ROOT, site_packages) + "\n")
     stamp.write_text(wanted)
 

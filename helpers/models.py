@@ -18,6 +18,9 @@ FEATURES = {
     "responses": later("serve the Responses API"),
     "previous_response_id": later("store responses for previous_response_id"),
 }
+# A cell can also need a model's own behaviour, for which a recording stands in.
+ANY_MODEL, BUILTIN_MODEL = "real_model", "builtin_model"
+NEEDS = (*FEATURES, ANY_MODEL, BUILTIN_MODEL)
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,22 @@ def backends() -> dict[str, dict[str, Any]]:
     return {name: entry for name, entry in table.items() if isinstance(entry, dict)}
 
 
+def facts(backend: str, model: str) -> dict[str, Any]:
+    """A backend's record, with whatever the model's own row says in its place."""
+    entry = backends()[backend]
+    return {**entry, **entry.get("models", {}).get(model, {})}
+
+
 @lru_cache(maxsize=64)
 def look_up(backend: str, model: str) -> Model:
     entry = backends()[backend]
     row = entry.get("models", {}).get(re.sub(r"-\d{4}(-\d\d-\d\d)?$", "", model))
-    facts = row or {}
+    own = row or {}
     return Model(
         listed=row is not None,
-        supports=frozenset(facts.get("supports", entry["supports"])),
-        refuses=frozenset(facts.get("refuses", ())),
-        default_effort=facts.get("effort"),
-        shutdown=facts.get("shutdown"),
-        effort_with_tools=facts.get("effort_with_tools"),
+        supports=frozenset(own.get("supports", entry["supports"])),
+        refuses=frozenset(own.get("refuses", ())),
+        default_effort=own.get("effort"),
+        shutdown=own.get("shutdown"),
+        effort_with_tools=own.get("effort_with_tools"),
     )

@@ -122,7 +122,10 @@ def accept(name: str) -> None:
 def forget_own_settings() -> None:
     """A maintainer's model, language or tracing must not reach what is stored."""
     for name in list(os.environ):
-        if name.upper().startswith(("COURSE_", "LANGSMITH_", "LANGCHAIN_")):
+        if (
+            name.upper().startswith(("COURSE_", "LANGSMITH_", "LANGCHAIN_"))
+            and name != "COURSE_CACHE"
+        ):
             del os.environ[name]
 
 

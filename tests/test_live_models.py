@@ -17,7 +17,7 @@ CURRENT = [
     (backend, model)
     for backend, provider in models.backends().items()
     for model in provider.get("models", {})
-    if not models.look_up(backend, model).retired
+    if provider["hosted"] and not models.look_up(backend, model).retired
 ]
 QUESTION = [user("What time is it in Tokyo?")]
 TOOLS = Toolbox(get_time).schemas

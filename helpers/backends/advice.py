@@ -4,42 +4,21 @@ import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import httpx
 import httpx2
 
 from helpers.backends.network import proxy_variables
-from helpers.backends.settings import Settings
+from helpers.backends.settings import BUILTIN, Settings, SettingsError
 from helpers.language import _
 
 # Ollama drops the oldest messages to make room, and then cannot find the question.
 _FULL_CONTEXT = re.compile(r"no user query found|context[ _](size|length|window)", re.IGNORECASE)
 
 
-def add_to_errors(client: Any, settings: Settings, is_async: bool) -> None:
-    """Put the advice in a note on each error that this client, or a copy of it, raises."""
-    request, copy = client.request, client.copy
-
-    def advised_request(*arguments: Any, **options: Any) -> Any:
-        with _advising(settings):
-            return request(*arguments, **options)
-
-    async def advised_async_request(*arguments: Any, **options: Any) -> Any:
-        with _advising(settings):
-            return await request(*arguments, **options)
-
-    def advised_copy(**options: Any) -> Any:
-        other = copy(**options)
-        add_to_errors(other, settings, is_async)
-        return other
-
-    client.request = advised_async_request if is_async else advised_request
-    client.copy = client.with_options = advised_copy
-
-
 @contextmanager
-def _advising(settings: Settings) -> Iterator[None]:
+def advising(settings: Settings) -> Iterator[None]:
+    """Goes around each request, and puts the advice in a note on its error."""
     try:
         yield
     except Exception as error:
@@ -49,6 +28,8 @@ def _advising(settings: Settings) -> Iterator[None]:
 
 
 def for_error(error: BaseException, settings: Settings) -> str | None:
+    if settings.backend == BUILTIN:
+        return _for_builtin(error, settings)
     if status := getattr(error, "status_code", None):
         if _FULL_CONTEXT.search(str(error)) and not settings.provider["hosted"]:
             return _(
@@ -76,6 +57,23 @@ def for_error(error: BaseException, settings: Settings) -> str | None:
             "No connection to {base_url}. {advice}",
             base_url=settings.base_url,
             advice=_for_no_connection(failure, settings),
+        )
+    return None
+
+
+def _for_builtin(error: BaseException, settings: Settings) -> str | None:
+    if not_started := _cause(error, SettingsError):
+        return str(not_started)
+    if _FULL_CONTEXT.search(str(error)):
+        return _(
+            "The builtin model reads {context:,} tokens at most. Shorten the history or the tools' "
+            "results, or offer fewer tools.",
+            context=settings.provider["context"],
+        )
+    if _cause(error, httpx.TransportError, httpx2.TransportError):
+        return _(
+            "The builtin model stopped answering, perhaps for want of memory. Close other "
+            "programs, and run the cell again."
         )
     return None
 

@@ -1,13 +1,15 @@
 """`connect`: a real SDK client, aimed at the simulator or at the backend that the settings name."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 from helpers import models
 from helpers.backends import effort, simulated, tracing
+from helpers.backends.builtin import defaults
 from helpers.backends.keys import Secret
-from helpers.backends.sdks import identify
-from helpers.backends.settings import SIMULATOR, Settings, load_settings
+from helpers.backends.sdks import around_requests, identify
+from helpers.backends.settings import BUILTIN, SIMULATOR, Settings, load_settings
 from helpers.language import _
 from helpers.simulator import Line, Simulator
 
@@ -32,14 +34,15 @@ def connect(
     client_class: one of those four, or a subclass of your own.
     script: replies for the simulator to give, in order, whatever the backend is.
     needs: a feature from `models.FEATURES`. The simulator stands in for a model that lacks it.
+        Or "real_model", or "builtin_model". A recording stands in where that is not running.
     pace: seconds between the chunks of a simulated stream.
     """
     sdk = identify(client_class).sdk
-    if needs is not None and needs not in models.FEATURES:
+    if needs is not None and needs not in models.NEEDS:
         raise ValueError(
             _(
                 "needs must be one of {features}, not {needs!r}",
-                features=", ".join(models.FEATURES),
+                features=", ".join(models.NEEDS),
                 needs=needs,
             )
         )
@@ -47,12 +50,16 @@ def connect(
     settings = load_settings()
     notes += settings.notes
 
+    if script is None and _lacks_the_model(needs, settings.backend):
+        return _replay(client_class, pace)
     if settings.backend == SIMULATOR:
         label = _("Simulator: replies come from rules on this machine, not from a model.")
         _announce([label, *notes], settings)
     elif script is not None:
         print(_("Simulator: this client follows a script, not your live model."))
-    elif needs and needs not in models.look_up(settings.backend, settings.model).supports:
+    elif (
+        needs in models.FEATURES.keys() - models.look_up(settings.backend, settings.model).supports
+    ):
         print(
             _(
                 "Simulator: this client is simulated, because {model} is not known to {feature}.",
@@ -61,18 +68,12 @@ def connect(
             )
         )
     else:
-        label = _(
-            "Live: {model} on the {backend} backend.",
-            model=settings.model,
-            backend=settings.backend,
-        )
-        additions = effort.notes(settings.backend, settings.model)
-        _announce([label, *additions, *notes], settings)
+        _announce([*_live_label(settings), *notes], settings)
         return _go_live(client_class, settings), settings.model
     return simulate(client_class, Simulator(sdk.name, script), pace), SIMULATOR
 
 
-def simulate(client_class: type[Client], simulator: Simulator, pace: float = 0) -> Client:
+def simulate(client_class: type[Client], simulator: simulated.StandIn, pace: float = 0) -> Client:
     """A client for this simulator, whatever the settings say."""
     kind = identify(client_class)
     return _build(
@@ -83,10 +84,41 @@ def simulate(client_class: type[Client], simulator: Simulator, pace: float = 0) 
     )
 
 
+def _lacks_the_model(needs: str | None, backend: str) -> bool:
+    if needs == models.BUILTIN_MODEL:
+        return backend != BUILTIN
+    return needs == models.ANY_MODEL and backend == SIMULATOR
+
+
+def _replay(client_class: type[Client], pace: float) -> tuple[Client, str]:
+    from helpers.backends import recordings
+
+    print(_("Recording: this client replays a real model. No model runs for it now."))
+    print(defaults.note())
+    client = simulate(client_class, recordings.Player(), pace)
+    around_requests(client, recordings.explaining_a_miss)
+    return client, recordings.MODEL
+
+
+def _live_label(settings: Settings) -> list[str]:
+    backend, model = settings.backend, settings.model
+    label = _("Live: {model} on the {backend} backend.", model=model, backend=backend)
+    return (
+        [label, defaults.note()] if backend == BUILTIN else [label, *effort.notes(backend, model)]
+    )
+
+
 def _go_live(client_class: type[Client], settings: Settings) -> Client:
     from helpers.backends import advice, live  # here, since they load both HTTP libraries
 
     kind = identify(client_class)
+    if settings.backend == BUILTIN:
+        from helpers.backends.builtin.relay import BuiltinRelay, located
+
+        settings = located(settings)
+        relay: live.Relay = BuiltinRelay(kind, settings)
+    else:
+        relay = live.Relay(kind, settings)
     base_url = settings.base_url
     if kind.sdk.name == settings.backend:
         base_url = base_url.removesuffix(kind.sdk.added_path)
@@ -94,11 +126,11 @@ def _go_live(client_class: type[Client], settings: Settings) -> Client:
         client_class,
         api_key=settings.key or Secret(_NO_KEY),
         base_url=base_url,
-        http_client=live.http_client(kind, settings),
+        http_client=kind.http_client(transport=relay, trust_env=False),
         timeout=kind.http.Timeout(settings.provider["timeout"], connect=_SECONDS_TO_CONNECT),
         max_retries=settings.provider["retries"],
     )
-    advice.add_to_errors(client, settings, kind.is_async)
+    around_requests(client, partial(advice.advising, settings))
     return client
 
 

@@ -15,7 +15,7 @@ NAMES = (
     "COURSE_MODEL",
     "COURSE_BASE_URL",
     "COURSE_TRACING",
-    *(row["key_setting"] for row in backends().values()),
+    *(row["key_setting"] for row in backends().values() if "key_setting" in row),
 )
 _ANY_NAME = re.compile("|".join(NAMES), re.IGNORECASE)
 _PADDING = " \t\r\n\"'`“”‘’「」"

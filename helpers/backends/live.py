@@ -19,15 +19,12 @@ _PORTABLE_HEADERS = {"accept", "accept-encoding", "content-type", "user-agent"}
 _BODY_HEADERS = {"content-encoding", "content-length", "transfer-encoding"}
 
 
-def http_client(kind: ClientKind, settings: Settings) -> Any:
-    return kind.http_client(transport=Relay(kind, settings), trust_env=False)
-
-
 class Relay(httpx.BaseTransport, httpx.AsyncBaseTransport):
     """Carries any SDK's requests to the chosen backend, and guards the key."""
 
     def __init__(self, kind: ClientKind, settings: Settings) -> None:
         self._sdk, self._http, self._settings = kind.sdk, kind.http, settings
+        self._base_url = str(kind.http.URL(settings.base_url))  # spelt as a request will be
         self._network = network.client_for(kind, settings.base_url)
         self._effort = effort.Filler(settings)
 
@@ -50,19 +47,20 @@ class Relay(httpx.BaseTransport, httpx.AsyncBaseTransport):
     def _outgoing(self, request: Any) -> Any:
         url, headers = str(request.url), _without_body_headers(request.headers)
         if self._sdk.name != self._settings.backend:
-            base_url = str(self._http.URL(self._settings.base_url))  # spelt as the request is
-            url = url.replace(base_url + self._sdk.added_path, base_url, 1)
+            url = url.replace(self._base_url + self._sdk.added_path, self._base_url, 1)
+            url = url.replace(self._base_url, self._settings.base_url, 1)  # if the server has moved
             # An SDK adds headers from the environment, such as OpenAI-Organization, that are meant
             # for its own provider alone.
             headers = [(name, text) for name, text in headers if name in _PORTABLE_HEADERS]
             if self._settings.key:
                 headers.append(("authorization", f"Bearer {self._settings.key}"))
-        content = request.content
-        if content and request.url.path.endswith("/chat/completions"):
-            content = self._effort.fill_in(content)
+        content = request.content and self._fill_in(request.url.path, request.content)
         return self._http.Request(
             request.method, url, headers=headers, content=content, extensions=request.extensions
         )
+
+    def _fill_in(self, path: str, body: bytes) -> bytes:
+        return self._effort.fill_in(body) if path.endswith("/chat/completions") else body
 
     def _incoming(self, response: Any) -> Any:
         retries.note_reply(response, self._sdk)

@@ -2,6 +2,8 @@
 
 import importlib
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +38,27 @@ class ClientKind:
 
     def http_client(self, **options: Any) -> Any:
         return self.http.AsyncClient(**options) if self.is_async else self.http.Client(**options)
+
+
+def around_requests(client: Any, context: Callable[[], AbstractContextManager[None]]) -> None:
+    """Make each request of this client, or of a copy of it, inside `with context():`."""
+    request, copy = client.request, client.copy
+
+    def wrapped_request(*arguments: Any, **options: Any) -> Any:
+        with context():
+            return request(*arguments, **options)
+
+    async def wrapped_async_request(*arguments: Any, **options: Any) -> Any:
+        with context():
+            return await request(*arguments, **options)
+
+    def wrapped_copy(**options: Any) -> Any:
+        other = copy(**options)
+        around_requests(other, context)
+        return other
+
+    client.request = wrapped_async_request if identify(type(client)).is_async else wrapped_request
+    client.copy = client.with_options = wrapped_copy
 
 
 def identify(client_class: object) -> ClientKind:

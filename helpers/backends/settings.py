@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ from helpers.backends.keys import Secret, owner_of
 from helpers.language import _
 from helpers.models import backends
 
-SIMULATOR = "simulator"
+SIMULATOR, BUILTIN = "simulator", "builtin"
 _OTHER_PROVIDERS_KEYS = ("sk-ant-", "sk-or-", "xai-", "AIza")
 
 
@@ -70,13 +71,21 @@ def load_settings() -> Settings:
         )
 
     entry = backends()[backend]
-    key = values.get(entry["key_setting"], Secret())
-    _check_key(key, backend, where(entry["key_setting"]))
+    files_backend = from_file.get("COURSE_BACKEND", backend).lower()
+    if "COURSE_MODEL" in from_file and files_backend not in (backend, SIMULATOR):
+        del from_file["COURSE_MODEL"]  # It names a model of that other backend.
+        values = from_file | environment
     model = str(values.get("COURSE_MODEL", entry["default"]))
     if owner_of(model):
         raise SettingsError(
             _("COURSE_MODEL in {where} holds a key, not a model.", where=where("COURSE_MODEL"))
         )
+    if backend == BUILTIN:
+        folder = path.parent if path and "COURSE_MODEL" not in environment else Path.cwd()
+        return Settings(backend, anchored(model, folder), notes=tuple(notes))
+
+    key = values.get(entry["key_setting"], Secret())
+    _check_key(key, backend, where(entry["key_setting"]))
     base_url = entry["base_url"]
     if not entry["hosted"] and "COURSE_BASE_URL" in values:
         base_url = _server_url(values["COURSE_BASE_URL"], where("COURSE_BASE_URL"), base_url)
@@ -88,6 +97,12 @@ def load_settings() -> Settings:
     if entry["hosted"] and "COURSE_BASE_URL" in values:
         notes.append(_("COURSE_BASE_URL is not used: it is for COURSE_BACKEND=local."))
     return Settings(backend, model, base_url, key, tuple(notes))
+
+
+def anchored(model: str, folder: Path) -> str:
+    """A file's name, made to mean the same in any folder. Any other name stays as it is."""
+    file = folder / os.path.expanduser(model)  # noqa: PTH111 (pathlib's raises for an unknown user)
+    return str(file) if os.path.isfile(file) else model  # noqa: PTH113 (and for a long name)
 
 
 def allows_tracing() -> bool:

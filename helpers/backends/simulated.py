@@ -3,13 +3,19 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
-from typing import Any
+from typing import Any, Protocol
 
 from helpers.backends.sdks import ClientKind
-from helpers.simulator import Simulator
+from helpers.simulator.api import Response
 
 
-def http_client(kind: ClientKind, simulator: Simulator, pace: float) -> Any:
+class StandIn(Protocol):
+    """The simulator, or a player of recordings."""
+
+    def respond(self, path: str, body: bytes) -> Response: ...
+
+
+def http_client(kind: ClientKind, simulator: StandIn, pace: float) -> Any:
     """A client that hands each request to the simulator. It has no socket and reads no proxy."""
 
     def answer(request: Any) -> Any:
