@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import update
+from course import japanese
 from course.files import ROOT, SourceError, read, short
 from course.recorder import file_for
 from nbclient.exceptions import CellExecutionError
@@ -38,7 +39,7 @@ def record(lesson: Path, language: str) -> None:
     file = file_for(lesson, language)
     draft = file.with_suffix(".draft")
     draft.write_bytes(b"")
-    notebook = read(lesson) if language == "en" else update.japanese.carried_over(lesson, set())
+    notebook = read(lesson) if language == "en" else japanese.carried_over(lesson, set())
     set_up = SET_UP.format(scripts=str(ROOT / "scripts"), file=str(draft))
     notebook.cells.insert(0, v4.new_code_cell(set_up))
     print(f"Recording {short(file)}", flush=True)

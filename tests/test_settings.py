@@ -85,7 +85,7 @@ def test_server_addresses(env_file, typed):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("COURSE_BACKEND=ollama", "one of: simulator, openai, groq, local"),
+        ("COURSE_BACKEND=ollama", "one of: simulator, openai, groq, builtin, local"),
         (f"COURSE_BACKEND={KEY}", "Unknown backend."),
         ("COURSE_BACKEND=openai", "add the line OPENAI_API_KEY=your-key"),
         (f"COURSE_BACKEND=openai\nOPENAI_API_KEY={KEY}", "Move it to GROQ_API_KEY"),
