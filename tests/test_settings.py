@@ -156,3 +156,25 @@ def test_an_error_says_which_of_two_lines_is_wrong(env_file):
     env_file.write_text(f"{CLEAN}GROQ_API_KEY=your key", encoding="utf-8")
     with pytest.raises(SettingsError, match="the last of its lines"):
         load_settings()
+
+
+@pytest.mark.parametrize(
+    ("written", "model"),
+    [
+        ("COURSE_BACKEND=groq\nCOURSE_MODEL=openai/gpt-oss-120b", "ibm-granite/granite-4.0-350m"),
+        ("COURSE_BACKEND=simulator\nCOURSE_MODEL=some/one:Q4_0", "some/one:Q4_0"),
+        ("COURSE_MODEL=some/one:Q4_0", "some/one:Q4_0"),
+    ],
+)
+def test_a_files_model_does_not_follow_to_another_backend(env_file, monkeypatch, written, model):
+    env_file.write_text(written)
+    monkeypatch.setenv("COURSE_BACKEND", "builtin")
+    assert load_settings().model == model
+
+
+def test_a_model_file_is_found_from_the_env_file_wherever_the_notebook_is(env_file, monkeypatch):
+    env_file.write_text("COURSE_BACKEND=builtin\nCOURSE_MODEL=my model.gguf")
+    (model := env_file.with_name("my model.gguf")).touch()
+    (notebooks := env_file.with_name("workspace")).mkdir()
+    monkeypatch.chdir(notebooks)
+    assert load_settings().model == str(model)

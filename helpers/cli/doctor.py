@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from helpers import models, resources
 from helpers.backends import env_file, tracing
 from helpers.backends.advice import for_error
-from helpers.backends.settings import SIMULATOR, Settings, SettingsError, load_settings
+from helpers.backends.settings import BUILTIN, SIMULATOR, Settings, SettingsError, load_settings
 from helpers.cli import workspace
 from helpers.language import _, later
 
@@ -146,8 +146,18 @@ def _backend() -> Iterator[Finding]:
     if settings.backend == SIMULATOR:
         for note in [*tracing.follow_settings(), *settings.notes]:  # Live, `connect` says them.
             yield Finding(True, note)
-        yield Finding(True, _("Backend: the simulator. To go live, set COURSE_BACKEND in .env."))
+        yield Finding(
+            True, _("Backend: the simulator. For a real model, start with --backend builtin.")
+        )
         return
+    if settings.backend == BUILTIN:
+        from helpers.backends.builtin.relay import located
+
+        try:
+            settings = located(settings)
+        except SettingsError as error:
+            yield Finding(False, str(error))
+            return
     yield Finding(
         True,
         _(

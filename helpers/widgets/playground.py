@@ -7,8 +7,9 @@ from typing import Any
 import ipywidgets
 from openai import AsyncOpenAI
 
+from helpers.backends.builtin.defaults import SYSTEM_LINE
 from helpers.backends.connect import connect
-from helpers.backends.settings import SIMULATOR, load_settings
+from helpers.backends.settings import BUILTIN, SIMULATOR, load_settings
 from helpers.calling.details.mistakes import tool_names
 from helpers.calling.toolbox import Toolbox
 from helpers.display.cards import Card, read
@@ -37,6 +38,8 @@ def playground(
         raise TypeError(_("playground takes a Toolbox: playground(Toolbox(get_current_weather))"))
     names, guarded = toolbox.names, tool_names(needs_approval, toolbox)
     client, model = connect(AsyncOpenAI, pace=PACE)
+    if names and not system and load_settings().backend == BUILTIN:
+        system = _(SYSTEM_LINE)  # It would be added anyway. This way the chat shows it.
 
     tools = [_("{name} (needs approval)", name=name) if name in guarded else name for name in names]
     opening = [

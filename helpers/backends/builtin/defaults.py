@@ -20,8 +20,10 @@ def fill_in(request: Json) -> Json:
     items = history if isinstance(history, list) else []
     roles = [item.get("role") for item in items if isinstance(item, dict)]
     has_own = "system" in roles or "developer" in roles or request.get("instructions") is not None
-    if has_own or not history or not request.get("tools"):
+    if has_own or not request.get("tools"):
         return request
     if "input" in request:
         return request | {"instructions": _(SYSTEM_LINE)}
+    if not items:
+        return request  # for the engine to refuse
     return request | {"messages": [{"role": "system", "content": _(SYSTEM_LINE)}, *items]}

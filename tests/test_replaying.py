@@ -1,0 +1,158 @@
+"""Recordings of the builtin model, and the system line that its requests get."""
+
+import asyncio
+from datetime import date
+
+import httpx2
+import pytest
+from course import recorder
+from course.recorder import file_for
+from openai import AsyncOpenAI, OpenAI
+from record import needs_recordings
+from support import ASYNC, SYNC, user
+
+from helpers import Toolbox, connect, converse, get_time, set_language
+from helpers.backends import recordings
+from helpers.backends.builtin import defaults
+from helpers.backends.errors import NoRecordingError
+from helpers.backends.settings import Settings
+from helpers.cli import lessons
+
+QUESTION = [user("What time is it in Oslo?")]
+TOOLBOX = Toolbox(get_time)
+LINE = {"role": "system", "content": defaults.SYSTEM_LINE}
+
+
+def talk(client_class, messages=QUESTION, toolbox=TOOLBOX, needs="real_model", **options):
+    client, model = connect(client_class, needs=needs)
+    return asyncio.run(converse(client, model, messages, toolbox, **options))
+
+
+@pytest.fixture
+def record(server, tmp_path, monkeypatch):
+    """Run a function under the real recorder. The test's server stands in for the engine."""
+    monkeypatch.setattr(recordings, "FOLDER", tmp_path)
+    engine = Settings("builtin", base_url=server.url + "/v1", key="key")
+    monkeypatch.setattr(recorder, "located", lambda settings: engine)
+
+    def record(function, name="03.en.jsonl"):
+        with monkeypatch.context() as patch:
+            patch.setattr(recordings, "find", recordings.find)
+            recorder.record_into(str(tmp_path / name))
+            made = function()
+        recordings._stored.cache_clear()
+        server.requests.clear()
+        return made
+
+    yield record
+    recordings._stored.cache_clear()
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("sdk", ASYNC)
+def test_a_conversation_replays_as_it_was_recorded(sdk, stream, record, server, capsys):
+    made = record(lambda: talk(AsyncOpenAI, stream=stream))
+    capsys.readouterr()
+    assert talk(ASYNC[sdk], stream=stream) == made
+    assert [message["role"] for message in made] == ["user", "assistant", "tool", "assistant"]
+    assert server.requests == []
+    label = f"Recording: {recordings.MODEL} gave these replies on {date.today()}."
+    assert capsys.readouterr().out.count(label) == 1
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"messages": [user("What time is it in Bergen?")]},
+        {"messages": [{"role": "system", "content": "Be brief."}, *QUESTION]},
+        {"toolbox": Toolbox()},
+        {"temperature": 1},
+    ],
+)
+@pytest.mark.parametrize("sdk", ASYNC)
+def test_an_edited_request_names_the_flag(sdk, edit, record):
+    record(lambda: talk(AsyncOpenAI))
+    with pytest.raises(NoRecordingError, match="--backend builtin"):
+        talk(ASYNC[sdk], **edit)
+
+
+@pytest.mark.parametrize("sdk", SYNC)
+def test_a_copy_of_a_client_explains_a_miss_too(sdk):
+    client, model = connect(SYNC[sdk], needs="builtin_model")
+    with pytest.raises(NoRecordingError):
+        client.with_options(timeout=1).chat.completions.create(model=model, messages=[user("?")])
+    with pytest.raises(NoRecordingError):
+        client.models.list()
+
+
+def test_a_new_system_line_makes_a_recording_stale(record, monkeypatch):
+    record(lambda: talk(AsyncOpenAI))
+    monkeypatch.setattr(defaults, "SYSTEM_LINE", "Another line.")
+    with pytest.raises(NoRecordingError):
+        talk(AsyncOpenAI)
+
+
+def test_two_lessons_that_ask_the_same_share_one_reply(record, server):
+    first = record(lambda: talk(AsyncOpenAI))
+    server.answer = lambda *request: server.simulate(*request, script=["Something else."])
+    assert record(lambda: talk(AsyncOpenAI), "07.en.jsonl") == first
+
+
+def test_a_refusal_is_never_recorded(record, server, tmp_path):
+    server.answer = lambda *request: server.refuse(500, "Out of memory")
+    with pytest.raises(httpx2.HTTPStatusError):
+        record(lambda: recordings.find("/v1/chat/completions", {}))
+    assert not list(tmp_path.glob("*.jsonl"))
+
+
+def test_only_a_cell_that_takes_any_model_goes_to_another_backend(record, local):
+    record(lambda: talk(AsyncOpenAI, needs="builtin_model"))
+    talk(AsyncOpenAI, needs="builtin_model")
+    assert local.requests == []
+    talk(AsyncOpenAI, needs="real_model")
+    assert local.requests[0]["body"]["messages"] == QUESTION
+
+
+def test_a_script_comes_before_a_recording():
+    client, model = connect(OpenAI, needs="real_model", script=["Scripted."])
+    reply = client.chat.completions.create(model=model, messages=QUESTION)
+    assert reply.choices[0].message.content == "Scripted."
+
+
+@pytest.mark.parametrize(
+    ("request_", "added"),
+    [
+        ({"messages": QUESTION}, {"messages": [LINE, *QUESTION]}),
+        ({"input": "Hello"}, {"instructions": LINE["content"]}),
+        ({"input": QUESTION, "instructions": None}, {"instructions": LINE["content"]}),
+        ({"messages": QUESTION, "tools": []}, {}),
+        ({"messages": [{"role": "system", "content": ""}, *QUESTION]}, {}),
+        ({"messages": [{"role": "developer", "content": "Be brief."}, *QUESTION]}, {}),
+        ({"input": QUESTION, "instructions": "Be brief."}, {}),
+        ({"input": [{"role": "system", "content": "Be brief."}, *QUESTION]}, {}),
+        ({"messages": []}, {}),  # for the engine to refuse
+        ({"messages": "Hello"}, {}),
+    ],
+)
+def test_the_system_line_goes_only_where_there_are_tools_and_no_other(request_, added):
+    request_ = {"tools": TOOLBOX.schemas} | request_
+    assert defaults.fill_in(request_) == request_ | added
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_learner_sees_the_line_that_is_sent(language, capsys):
+    set_language(language)
+    connect(OpenAI, needs="builtin_model")
+    sent = defaults.fill_in({"messages": QUESTION, "tools": TOOLBOX.schemas})["messages"][0]
+    assert sent["content"] in capsys.readouterr().out
+
+
+def test_the_shipped_recordings_belong_to_lessons_and_come_from_the_engine():
+    recorded = filter(needs_recordings, lessons.find_all("en"))
+    files = {file_for(lesson, language) for lesson in recorded for language in ("en", "ja")}
+    assert set(recordings.FOLDER.iterdir()) == files
+    for file in files:
+        for digest, recording in recordings.read([file]).items():
+            assert recordings._stored()[digest] == recording, "two files disagree"
+            assert recording["model"] == recordings.MODEL
+            assert f'"model":"{recordings.MODEL}"' in recording["reply"]
