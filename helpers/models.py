@@ -31,6 +31,8 @@ class Model:
     default_effort: str | None
     shutdown: date | None
     effort_with_tools: str | None = None
+    longest_prompt: int | None = None  # in tokens
+    longest_reply: int | None = None
 
     @property
     def retired(self) -> bool:
@@ -61,4 +63,6 @@ def look_up(backend: str, model: str) -> Model:
         default_effort=own.get("effort"),
         shutdown=own.get("shutdown"),
         effort_with_tools=own.get("effort_with_tools"),
+        longest_prompt=own.get("longest_prompt"),
+        longest_reply=own.get("longest_reply"),
     )

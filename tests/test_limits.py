@@ -28,7 +28,8 @@ def run(arguments):
 """
 CASES = {
     "ask('x' * 40_000_000)": "up to 32,000,000 bytes",
-    "ask('What time is it? ' * 1_500_000, tools=Toolbox(get_time).schemas)": "[assistant]",
+    "ask('What time is it? ' * 60_000, tools=Toolbox(get_time).schemas)": "[assistant]",
+    "ask('What time is it? ' * 1_500_000)": "context_length_exceeded",
     "ask(script=['x' * 50_000_000], stream=True)": "streams up to",
     "ask(tools=tool(properties=dict.fromkeys('abcdefghijkl', {'$ref': '#'}), "
     "required=list('abcdefghijkl')), tool_choice='required')": "[assistant]",

@@ -11,7 +11,7 @@ import pytest
 from support import REFERENCE, SYNC, need_reference, post, reference
 
 from helpers import Call, Reply, StreamAssembler
-from helpers.calling.messages import sendable
+from helpers.calling.details.broken_calls import sendable
 from helpers.display.cards import read
 from helpers.display.render import to_text
 from helpers.simulator import Simulator
@@ -157,6 +157,16 @@ def test_the_simulator_accepts_what_was_accepted(name):
         )
         for body in bodies:
             validator.validate(body)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(REFERENCE.glob("traffic/wrongly-refused/*.json")), ids=lambda path: path.stem
+)
+def test_the_simulator_accepts_references_and_empty_content_as_recorded(path):
+    recording = reference(path)
+    body = json.dumps(recording["request"] | {"model": "simulator"}).encode()
+    response = Simulator(recording["provider"]).respond(f"/v1/{recording['endpoint']}", body)
+    assert response.status == recording["status"] == 200, response.body
 
 
 def allow_null(schema):

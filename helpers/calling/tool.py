@@ -56,6 +56,7 @@ def from_function(function: Callable[..., Any]) -> Tool:
     for parameter, entry in offered.items():
         if parameter in notes:
             entry.setdefault("description", notes[parameter])
+    schemas.isolate_references(parameters)
 
     def parse(text: str) -> Json:
         sent = arguments.load(text)  # is it a JSON object?

@@ -25,9 +25,25 @@ class Refusal(Exception):
         self.extra = extra
 
 
+class DetailedRefusal(Refusal):
+    """It has its `param` and `code` even from a provider whose errors are terse."""
+
+
+class Outage(Exception):
+    """The server falls silent ("timeout") or hangs up ("disconnect"). The transport acts it out.
+
+    events: what a stream sends first. With None, not even a status is sent.
+    """
+
+    def __init__(self, kind: str, events: list[bytes] | None = None) -> None:
+        self.kind, self.events = kind, events
+
+
 def from_fault(fault: Fault, provider: Provider, model: str) -> Refusal:
     limit = f"model `{model}` {_ORGANISATION} on tokens per minute (TPM): Limit 8000"
     match fault.kind:
+        case 400:
+            return Refusal("The request is refused, because the simulator's script says so.")
         case 401:
             return Refusal(provider.bad_key_text, None, "invalid_api_key", 401)
         case 413:
@@ -53,7 +69,7 @@ def from_fault(fault: Fault, provider: Provider, model: str) -> Refusal:
 
 
 def failed_call(text: str, attempt: str) -> Refusal:
-    return Refusal(text, None, "tool_use_failed", failed_generation=attempt)
+    return DetailedRefusal(text, None, "tool_use_failed", failed_generation=attempt)
 
 
 def expect(value: object, kind: type, path: str) -> Any:

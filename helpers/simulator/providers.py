@@ -13,8 +13,11 @@ class Provider:
     most_choices: int = 128
     reasoning_efforts: tuple[str, ...] | None = None  # None: Chat does not check the effort
     message_keys: dict[str, set[str]] | None = None  # besides role and content; None: any
-    other_tool_types: tuple[str, ...] = ("custom",)  # accepted and never called
-    tool_choice_types: tuple[str, ...] = ("function", "allowed_tools")
+    other_tool_types: tuple[str, ...] = ()  # in Chat; accepted and never called
+    callable_tool_types: tuple[str, ...] = ("function", "custom")
+    tool_choice_types: tuple[str, ...] = ("function", "allowed_tools", "custom")
+    takes_empty_assistant_content: bool = False  # a list with no parts
+    takes_sampling_while_reasoning: bool = False  # `temperature` and `top_p`
     takes_tool_options_without_tools: bool = False
     takes_tools_while_reasoning: bool = False  # in Chat; Responses always does
     takes_tools_with_json_format: bool = True
@@ -38,6 +41,13 @@ class Provider:
     bad_key_text: str = "Incorrect API key provided."
     bad_tool_type_text: str | None = None  # None: as for any value that is not on a list
     retired_model_text: str | None = None  # None: as for a model that never existed
+    long_prompt_text: str = (
+        "Input tokens exceed the configured limit of {most} tokens. Your messages resulted in "
+        "{count} tokens. Please reduce the length of the messages."
+    )
+    long_reply_text: str = (
+        "{option} is too large: {count}. This model supports at most {most} completion tokens."
+    )
 
 
 OPENAI = Provider(
@@ -65,7 +75,10 @@ GROQ = Provider(
         "tool": {"name", "tool_call_id"},
     },
     other_tool_types=("mcp", "browser_search", "code_interpreter"),
+    callable_tool_types=("function",),
     tool_choice_types=("function",),
+    takes_empty_assistant_content=True,
+    takes_sampling_while_reasoning=True,
     takes_tool_options_without_tools=True,
     takes_tools_while_reasoning=True,
     takes_tools_with_json_format=False,
@@ -83,6 +96,11 @@ GROQ = Provider(
     bad_key_text="Invalid API Key",
     bad_tool_type_text=(
         "code=400, message={path}.type must be one of [function, mcp], type=invalid_request_error"
+    ),
+    long_prompt_text="Please reduce the length of the messages or completion.",
+    long_reply_text=(
+        "`{option}` must be less than or equal to `{most}`, the maximum value for `{option}` is "
+        "less than the `context_window` for this model"
     ),
 )
 PROVIDERS = {provider.name: provider for provider in (OPENAI, GROQ)}

@@ -29,6 +29,13 @@ class Function(NamedTuple):
     parameters: Json
 
 
+class CustomTool(NamedTuple):
+    """A tool whose input is free text. It has no schema."""
+
+    name: str
+
+
+Tool = Function | CustomTool
 Format = Literal["text", "json"] | Function  # a schema is filled in as a function's would be
 
 
@@ -42,3 +49,4 @@ class Request:
     most_tokens: int | None = None
     stream: bool = False
     model: str = "simulator"
+    custom_tools: Sequence[CustomTool] = ()  # likewise only those that are open

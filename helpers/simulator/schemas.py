@@ -40,6 +40,9 @@ def _schema_problems(schema: object, context: tuple[str, ...], strict: bool) -> 
     for keyword in ("uniqueItems", "oneOf", "allOf", "not") if strict else ():
         if keyword in schema:
             yield f"In context={context}, '{keyword}' is not permitted."
+    if strict and "$ref" in schema and len(schema) > 1:
+        others = ", ".join(repr(keyword) for keyword in schema if keyword != "$ref")
+        yield f"In context={context}, $ref cannot have keywords {{{others}}}."
     if strict and schema.get("format", "date") not in _STRICT_FORMATS:
         yield f"In context={context}, {schema['format']!r} is not a valid format."
     if strict and "object" in types:

@@ -8,6 +8,9 @@ from typing import Any
 
 from helpers.language import _
 
+OUTAGES = ("timeout", "disconnect")  # the faults that are no HTTP response
+FAULTS = (400, 401, 413, 429, 500, 502, 503, "tool_use_failed", *OUTAGES)
+
 
 @dataclass(frozen=True)
 class Call:
@@ -26,27 +29,36 @@ class Call:
 
 @dataclass(frozen=True)
 class Reply:
-    """Text, calls or both. With `cut_after`, a stream falls silent after that many chunks."""
+    """Text, calls or both.
+
+    With `cut_after`, a stream ends after that many chunks. It ends with no error, unless `cut_by`
+    is "timeout" or "disconnect".
+    """
 
     text: str | None = None
     calls: Sequence[Call] = ()
     finish_reason: str | None = None
     cut_after: int | None = None
+    cut_by: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.calls, Call):
             raise TypeError(_("A Reply's calls are a list: Reply(calls=[Call(...)])"))
+        if self.cut_by is not None and (self.cut_by not in OUTAGES or self.cut_after is None):
+            raise ValueError(_('cut_by is "timeout" or "disconnect", and needs cut_after.'))
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A failure: 401, 413, 429, 500, 503, or Groq's "tool_use_failed"."""
+    """A failure: an HTTP status, Groq's "tool_use_failed", "timeout" or "disconnect"."""
 
     kind: int | str
 
     def __post_init__(self) -> None:
-        if self.kind not in (401, 413, 429, 500, 503, "tool_use_failed"):
-            raise ValueError(f"Unknown fault {self.kind!r}. {self.__doc__}")
+        if self.kind not in FAULTS:
+            raise ValueError(
+                _("Unknown fault {kind!r}. The faults are {faults}.", kind=self.kind, faults=FAULTS)
+            )
 
 
 Line = str | Call | list[Call] | Reply | Fault

@@ -1,4 +1,4 @@
-"""The responses that a simulator remembers, for `previous_response_id`."""
+"""The responses that a simulator remembers, for `previous_response_id` and `item_reference`."""
 
 from collections import deque
 from typing import NamedTuple
@@ -7,6 +7,7 @@ from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect
 
 MOST_STORED = 200  # then the oldest is forgotten
+SERIAL_PREFIX = "sim"  # as in fc_sim3a9f00
 
 
 class _Stored(NamedTuple):
@@ -35,6 +36,22 @@ class Store:
             "previous_response_id",
             "previous_response_not_found",
         )
+
+    def item(self, item_id: str) -> Json | None:
+        """The output item with this id, or None if the id is not one that a simulator gives."""
+        for stored in reversed(self._responses.copy()):
+            for item in stored.output:
+                if item["id"] == item_id:
+                    return item
+        if item_id.partition("_")[2].startswith(SERIAL_PREFIX):
+            raise Refusal(
+                f"Item with id '{item_id}' not found. Items are not persisted when `store` is set "
+                "to false. Try again with `store` set to true, or remove this item from your "
+                "input.",
+                "input",
+                status=404,
+            )
+        return None
 
     def led_by_reasoning(self) -> dict[str, str]:
         """From the id of each item that followed a reasoning item to the id of that one."""

@@ -29,9 +29,12 @@ def faults_for(schemas: list[dict[str, Any]]) -> dict[str, Line]:
     return faults | {
         _("Unknown tool"): Call("a_tool_that_was_never_offered"),
         _("Stream cut in an answer"): Reply(answer, cut_after=10),
+        _("Connection lost in an answer"): Reply(answer, cut_after=10, cut_by="disconnect"),
+        _("Time-out"): Fault("timeout"),
         _("Groq's tool_use_failed"): Fault("tool_use_failed"),
         _("429 rate limit"): Fault(429),
         _("500 server error"): Fault(500),
+        _("502 bad gateway"): Fault(502),
     }
 
 

@@ -26,6 +26,14 @@ def prepare_to_send(schema: Json) -> None:
     for part in _parts(schema):
         if "default" in part and not _is_public(part["default"], alternatives(part, schema)):
             del part["default"]
+    isolate_references(schema)
+
+
+def isolate_references(schema: Json) -> None:
+    """Strict mode refuses a keyword beside "$ref", even a description, but not beside "anyOf"."""
+    for part in _parts(schema):
+        if "$ref" in part and len(part) > 1 and "anyOf" not in part and part is not schema:
+            part["anyOf"] = [{"$ref": part.pop("$ref")}]
 
 
 def alternatives(part: Json, schema: Json) -> list[Json]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from helpers.calling.messages import Json
-from helpers.simulator.errors import Refusal
+from helpers.simulator.errors import DetailedRefusal, Refusal
 from helpers.simulator.providers import Provider
 from helpers.simulator.request import Request
 from helpers.simulator.script import Reply
@@ -29,6 +29,7 @@ class Incoming(NamedTuple):
 
 class Dialect(ABC):
     request: Request
+    late_refusal: Refusal | None = None  # one that a stream reports only after it has begun
 
     @abstractmethod
     def __init__(self, incoming: Incoming) -> None:
@@ -50,10 +51,11 @@ class Dialect(ABC):
     def error(refusal: Refusal, provider: Provider) -> Json:
         """The body of an error. Unless a dialect has its own, it is in OpenAI's envelope."""
         error: Json = {"message": refusal.message, "type": "invalid_request_error", **refusal.extra}
+        details = {"param": refusal.param, "code": refusal.code}
         if not provider.terse_errors:
-            error |= {"param": refusal.param, "code": refusal.code}
-        elif refusal.code and (refusal.status != 400 or refusal.code == "tool_use_failed"):
-            error["code"] = refusal.code
+            error |= details
+        elif refusal.status != 400 or isinstance(refusal, DetailedRefusal):
+            error |= {key: value for key, value in details.items() if value}
         return {"error": error}
 
 

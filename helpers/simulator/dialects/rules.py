@@ -9,11 +9,13 @@ from helpers import models
 from helpers.calling.messages import Json
 from helpers.simulator.errors import Refusal, expect, expect_objects, expect_one_of, wrong_type
 from helpers.simulator.providers import Provider
-from helpers.simulator.request import Function
+from helpers.simulator.request import CustomTool, Function, Request, Tool
 from helpers.simulator.schemas import schema_problem
+from helpers.simulator.tokens import count_prompt
 
 MOST_TOOLS = 128
 FORMATS = ("json_object", "json_schema", "text")
+INPUT_KEYS = {"function": "arguments", "custom": "input"}  # in a call to each kind of tool
 _NAME = re.compile(r"[a-zA-Z0-9_-]+")
 
 
@@ -36,7 +38,7 @@ def read_model(body: Json, provider: Provider) -> models.Model:
     if model.retired:
         reason = provider.retired_model_text or reason
     elif re.match(r"gpt-\d|o\d|\w[\w-]*/", name):  # it may well be real
-        reason = "is not one that the simulator knows. Use the name that `connect` returned."
+        reason = "is not one that the simulator knows. Use `simulator`, as `connect` does."
     raise Refusal(f"The model `{name}` {reason}", None, "model_not_found", 404)
 
 
@@ -45,6 +47,27 @@ def check_temperature(body: Json) -> None:
     if not isinstance(temperature, int | float) or not 0 <= temperature <= 2:
         text = f"Invalid 'temperature': expected a number from 0 to 2, but got {temperature}."
         raise Refusal(text, "temperature", "invalid_value")
+
+
+def sampling_at_odds(body: Json, effort: object, provider: Provider) -> str | None:
+    """The option, if any, that this request may not change from 1 because the model reasons."""
+    if effort in (None, "none") or provider.takes_sampling_while_reasoning:
+        return None
+    return next(
+        (name for name in ("temperature", "top_p") if body.get(name) not in (None, 1)), None
+    )
+
+
+def unsupported(option: str) -> str:
+    return f"Unsupported parameter: '{option}' is not supported with this model."
+
+
+def overflow(request: Request, size: int, model: models.Model) -> int | None:
+    """The prompt's tokens, if they are too many. `size` is the whole request's, in bytes."""
+    if model.longest_prompt is None or size < model.longest_prompt:
+        return None  # too small to be worth counting
+    count = count_prompt(request)
+    return count if count > model.longest_prompt else None
 
 
 def check_name(name: object, path: str) -> None:
@@ -99,19 +122,26 @@ def as_function(given: Json) -> Function:
     return Function(given["name"], given.get("description") or "", given.get("parameters") or {})
 
 
-def find_function(
+def read_custom_tool(given: Json, path: str) -> CustomTool:
+    check_name(given.get("name"), f"{path}.name")
+    return CustomTool(given["name"])
+
+
+def find_tool(
+    kind: str,
     reference: object,
     path: str,
-    functions: list[Function],
+    tools: list[Tool],
     option: str = "tool_choice",
     offer: str = "tools",
-) -> Function:
-    """The function that an option names, among those on offer."""
+) -> Tool:
+    """The "function" or "custom" tool that an option names, among those on offer."""
     name = expect(expect(reference, dict, path).get("name"), str, f"{path}.name")
-    for function in functions:
-        if function.name == name:
-            return function
-    problem = f"no function named '{name}' was specified in the '{offer}' parameter"
+    wanted, noun = (CustomTool, "custom tool") if kind == "custom" else (Function, "function")
+    for tool in tools:
+        if isinstance(tool, wanted) and tool.name == name:
+            return tool
+    problem = f"no {noun} named '{name}' was specified in the '{offer}' parameter"
     raise Refusal(f"Invalid value for '{option}': {problem}.", option)
 
 

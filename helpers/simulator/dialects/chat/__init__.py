@@ -11,7 +11,7 @@ from helpers.simulator.script import Reply
 class Chat(Dialect):
     def __init__(self, incoming: Incoming) -> None:
         self._incoming = incoming
-        self.request = read_request(incoming.body, incoming.provider)
+        self.request = read_request(incoming.body, incoming.size, incoming.provider)
 
     def whole(self, reply: Reply) -> Json:
         return Completion(self._incoming, reply).whole()

@@ -5,7 +5,7 @@ from typing import Any
 
 from helpers.calling.messages import Json
 from helpers.models import Model
-from helpers.simulator.dialects.rules import check_name, check_parts
+from helpers.simulator.dialects.rules import INPUT_KEYS, check_name, check_parts
 from helpers.simulator.errors import Refusal, expect, expect_objects, expect_one_of
 from helpers.simulator.providers import Provider
 from helpers.simulator.request import Message, Result
@@ -23,7 +23,7 @@ def read_history(messages: Any, model: Model, provider: Provider) -> list[Messag
         _check_keys(message, position, provider)
         if role == "assistant":
             waiting |= {call.id: call for call in _read_calls(message, path)}
-        text = _read_content(message, position)
+        text = _read_content(message, position, provider)
         if role in ("tool", "function"):
             call = waiting.pop(message.get("tool_call_id"), Call(str(message.get("name"))))
             history.append(Result(call, text))
@@ -58,20 +58,21 @@ def _read_calls(message: Json, path: str) -> Iterator[Call]:
     if message.get("tool_calls") is not None:
         for call, at in expect_objects(message["tool_calls"], f"{path}.tool_calls"):
             call_id = expect(call.get("id"), str, f"{at}.id")
-            if expect_one_of(call.get("type"), ("function", "custom"), f"{at}.type") == "function":
-                yield _read_call(call.get("function"), f"{at}.function", call_id)
+            kind = expect_one_of(call.get("type"), ("function", "custom"), f"{at}.type")
+            yield _read_call(call.get(kind), f"{at}.{kind}", call_id, INPUT_KEYS[kind])
     if message.get("function_call") is not None:
-        yield _read_call(message["function_call"], f"{path}.function_call", None)
+        yield _read_call(message["function_call"], f"{path}.function_call", None, "arguments")
 
 
-def _read_call(function: Any, path: str, call_id: str | None) -> Call:
-    check_name(expect(function, dict, path).get("name"), f"{path}.name")
-    arguments = expect(function.get("arguments"), str, f"{path}.arguments")
-    return Call(function["name"], arguments, call_id)
+def _read_call(given: Any, path: str, call_id: str | None, input_key: str) -> Call:
+    check_name(expect(given, dict, path).get("name"), f"{path}.name")
+    return Call(given["name"], expect(given.get(input_key), str, f"{path}.{input_key}"), call_id)
 
 
-def _read_content(message: Json, position: int) -> str:
+def _read_content(message: Json, position: int, provider: Provider) -> str:
     role, content = message["role"], message.get("content")
+    if content == [] and role == "assistant" and provider.takes_empty_assistant_content:
+        return ""
     if content is None:
         has_calls = message.get("tool_calls") or message.get("function_call")
         if role == "function" or (role == "assistant" and has_calls):

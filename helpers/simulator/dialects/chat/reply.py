@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from helpers.calling.messages import Json
 from helpers.simulator.dialects.base import CREATED, Incoming
+from helpers.simulator.dialects.rules import INPUT_KEYS
 from helpers.simulator.script import Reply
 from helpers.simulator.tokens import count_tokens, tokens
 
@@ -65,11 +66,9 @@ class Completion:
         for index, call in enumerate(self._calls()):
             pieces = [call]
             if not self.provider.streams_whole_calls:
-                function = call["function"]
-                pieces = [call | {"function": function | {"arguments": ""}}]
-                pieces += [
-                    {"function": {"arguments": text}} for text in tokens(function["arguments"])
-                ]
+                kind, key = call["type"], INPUT_KEYS[call["type"]]
+                pieces = [call | {kind: call[kind] | {key: ""}}]
+                pieces += [{kind: {key: text}} for text in tokens(call[kind][key])]
             for piece in pieces:
                 if self.legacy:
                     yield {"function_call": piece["function"]}
@@ -77,15 +76,15 @@ class Completion:
                     yield {"tool_calls": [{"index": index, **piece}]}
 
     def _calls(self) -> list[Json]:
-        prefix = self.provider.call_id_prefix
-        return [
-            {
-                "id": f"{prefix}_{self.serial}{index}" if call.id is None else call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": call.arguments_text},
-            }
-            for index, call in enumerate(self.reply.calls[:1] if self.legacy else self.reply.calls)
-        ]
+        tools = self.body.get("tools") or []
+        custom = {tool["custom"]["name"] for tool in tools if tool["type"] == "custom"}
+        calls = []
+        for index, call in enumerate(self.reply.calls[:1] if self.legacy else self.reply.calls):
+            new_id = f"{self.provider.call_id_prefix}_{self.serial}{index}"
+            kind = "custom" if call.name in custom else "function"
+            asked = {"name": call.name, INPUT_KEYS[kind]: call.arguments_text}
+            calls.append({"id": new_id if call.id is None else call.id, "type": kind, kind: asked})
+        return calls
 
     def _envelope(self, kind: str, choices: list[Json]) -> Json:
         return {

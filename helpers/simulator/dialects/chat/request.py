@@ -4,37 +4,42 @@ from helpers.calling.messages import Json
 from helpers.models import Model
 from helpers.simulator.dialects import rules
 from helpers.simulator.dialects.chat.history import read_history
-from helpers.simulator.errors import Refusal, expect, expect_objects, expect_one_of
+from helpers.simulator.errors import DetailedRefusal, Refusal, expect, expect_objects, expect_one_of
 from helpers.simulator.providers import Provider
-from helpers.simulator.request import Choice, Format, Function, Request
+from helpers.simulator.request import Choice, CustomTool, Format, Function, Request, Tool
 
+LONGEST_REPLY = 128_000  # tokens, for a model with no limit of its own
 _OFFERS = {"tool_choice": "tools", "parallel_tool_calls": "tools", "function_call": "functions"}
 
 
-def read_request(body: Json, provider: Provider) -> Request:
+def read_request(body: Json, size: int, provider: Provider) -> Request:
     model = rules.read_model(body, provider)
     _check_model_takes(body, model, provider)
-    _check_options(body, provider)
+    _check_options(body, model, provider)
     history = read_history(body.get("messages"), model, provider)
-    choice, functions = _read_choice(body, _read_functions(body, provider), provider)
+    choice, tools = _read_choice(body, _read_tools(body, provider), provider)
     parallel = bool(body.get("tools")) and body.get("parallel_tool_calls") is not False
-    return Request(
+    request = Request(
         history,
-        functions,
+        [tool for tool in tools if isinstance(tool, Function)],
         choice,
         parallel=parallel and "parallel_calls" in model.supports,
         answer_format=_read_format(body, provider),
         most_tokens=body.get("max_completion_tokens") or body.get("max_tokens"),
         stream=bool(body.get("stream")),
         model=body["model"],
+        custom_tools=[tool for tool in tools if isinstance(tool, CustomTool)],
     )
+    if count := rules.overflow(request, size, model):
+        text = provider.long_prompt_text.format(count=count, most=model.longest_prompt)
+        raise DetailedRefusal(text, "messages", "context_length_exceeded")
+    return request
 
 
 def _check_model_takes(body: Json, model: Model, provider: Provider) -> None:
     for option, advice in [("max_tokens", " Use 'max_completion_tokens' instead."), ("stop", "")]:
         if option in model.refuses and body.get(option) is not None:
-            text = f"Unsupported parameter: '{option}' is not supported with this model.{advice}"
-            raise Refusal(text, option, "unsupported_parameter")
+            raise Refusal(rules.unsupported(option) + advice, option, "unsupported_parameter")
     effort = body.get("reasoning_effort") or model.default_effort
     if model.default_effort and provider.reasoning_efforts:
         *others, last = (f"`{each}`" for each in provider.reasoning_efforts)
@@ -48,13 +53,27 @@ def _check_model_takes(body: Json, model: Model, provider: Provider) -> None:
             "reasoning_effort to 'none'.",
             "reasoning_effort",
         )
+    match rules.sampling_at_odds(body, effort, provider):
+        case "temperature":
+            raise Refusal(
+                f"Unsupported value: 'temperature' does not support {body['temperature']} with "
+                "this model. Only the default (1) value is supported.",
+                "temperature",
+                "unsupported_value",
+            )
+        case str(option):
+            raise Refusal(rules.unsupported(option), option, "unsupported_parameter")
 
 
-def _check_options(body: Json, provider: Provider) -> None:
-    limits = {"n": provider.most_choices, "max_tokens": 128_000, "max_completion_tokens": 128_000}
+def _check_options(body: Json, model: Model, provider: Provider) -> None:
+    longest = model.longest_reply or LONGEST_REPLY
+    limits = {"n": provider.most_choices, "max_tokens": longest, "max_completion_tokens": longest}
     for option, most in limits.items():
         value = body.get(option)
         if value is not None and not 1 <= expect(value, int, option) <= most:
+            if option != "n" and value > most:
+                text = provider.long_reply_text.format(option=option, count=value, most=most)
+                raise DetailedRefusal(text, option)
             text = f"Invalid '{option}': expected an integer from 1 to {most}, but got {value}."
             raise Refusal(text, option, "invalid_value")
     rules.check_temperature(body)
@@ -65,29 +84,27 @@ def _check_options(body: Json, provider: Provider) -> None:
             raise Refusal(text, "stream_options")
 
 
-def _read_functions(body: Json, provider: Provider) -> list[Function]:
-    """The functions in `tools`, or else in the legacy `functions`."""
+def _read_tools(body: Json, provider: Provider) -> list[Tool]:
+    """What may be called in `tools`, or else in the legacy `functions`."""
     offer = "tools" if body.get("tools") is not None else "functions"
     if body.get(offer) is None:
         return []
     rules.check_length(expect(body[offer], list, offer), rules.MOST_TOOLS, "array", offer)
-    functions = []
+    tools: list[Tool] = []
     for entry, path in expect_objects(body[offer], offer):
         if offer == "functions":
-            functions.append(rules.read_function(entry, path))
+            tools.append(rules.read_function(entry, path))
         elif entry.get("type") not in provider.other_tool_types:
             if entry.get("type") != "function" and provider.bad_tool_type_text:
                 raise Refusal(provider.bad_tool_type_text.format(path=path))
-            expect_one_of(entry.get("type"), ("function", "custom"), f"{path}.type")
-            function = expect(entry.get("function"), dict, f"{path}.function")
-            functions.append(rules.read_function(function, f"{path}.function"))
-    return functions
+            kind = expect_one_of(entry.get("type"), provider.callable_tool_types, f"{path}.type")
+            read = rules.read_custom_tool if kind == "custom" else rules.read_function
+            tools.append(read(expect(entry.get(kind), dict, f"{path}.{kind}"), f"{path}.{kind}"))
+    return tools
 
 
-def _read_choice(
-    body: Json, functions: list[Function], provider: Provider
-) -> tuple[Choice, list[Function]]:
-    """The choice, and the functions that it leaves open."""
+def _read_choice(body: Json, tools: list[Tool], provider: Provider) -> tuple[Choice, list[Tool]]:
+    """The choice, and the tools that it leaves open."""
     for option, offer in _OFFERS.items():
         if body.get(option) is not None and not body.get(offer):
             rules.check_without_offer(option, body[option], offer, provider)
@@ -96,23 +113,24 @@ def _read_choice(
     option = "function_call" if legacy else "tool_choice"
     given = body.get(option)
     if given is None:
-        return "auto", functions
+        return "auto", tools
     if not isinstance(given, dict):
         words = ("none", "auto") if legacy else ("none", "auto", "required")
         choice = expect_one_of(given, words, option)
-        return choice, [] if choice == "none" else functions
+        return choice, [] if choice == "none" else tools
     if legacy:
-        return "named", [rules.find_function(given, option, functions, option, "functions")]
+        return "named", [rules.find_tool("function", given, option, tools, option, "functions")]
     kind = expect_one_of(given.get("type"), provider.tool_choice_types, "tool_choice.type")
     path = f"tool_choice.{kind}"
     details = expect(given.get(kind), dict, path)
-    if kind == "function":
-        return "named", [rules.find_function(details, path, functions)]
+    if kind != "allowed_tools":
+        return "named", [rules.find_tool(kind, details, path, tools)]
     choice = expect_one_of(details.get("mode"), ("auto", "required"), f"{path}.mode")
-    tools = expect(details.get("tools"), list, f"{path}.tools")
-    named = [expect(tool, dict, path).get("function") for tool in tools]
-    at = f"{path}.tools.function"
-    return choice, [rules.find_function(each, at, functions) for each in named]
+    allowed = []
+    for entry, at in expect_objects(details.get("tools"), f"{path}.tools"):
+        kind = "custom" if entry.get("type") == "custom" else "function"
+        allowed.append(rules.find_tool(kind, entry.get(kind), f"{at}.{kind}", tools))
+    return choice, allowed
 
 
 def _read_format(body: Json, provider: Provider) -> Format:

@@ -8,13 +8,19 @@ from helpers.simulator.dialects.rules import check_name, check_parts
 from helpers.simulator.errors import Refusal, expect, expect_objects, expect_one_of
 from helpers.simulator.request import Message, Result
 from helpers.simulator.script import Call
+from helpers.simulator.store import Store
 
 _STRINGS = {  # the kinds of item, and the strings that each must have
     "function_call": ("call_id", "name", "arguments"),
     "function_call_output": ("call_id",),
+    "custom_tool_call": ("call_id", "name", "input"),
+    "custom_tool_call_output": ("call_id",),
     "message": (),
     "reasoning": (),
+    "item_reference": ("id",),
 }
+_CALLS = {"function_call": "function call", "custom_tool_call": "custom tool call"}  # in errors
+_OUTPUTS = {f"{kind}_output": words for kind, words in _CALLS.items()}
 _INPUT_PARTS = ("input_text", "input_image", "input_file")
 # Left over from Chat Completions, or added by the SDK's stream and parse helpers.
 _STRAY_KEYS = ("tool_calls", "function_call", "parsed_arguments")
@@ -26,14 +32,17 @@ def read_items(given: object) -> list[Json]:
         given = [{"role": "user", "content": given}]
     items = []
     for item, path in expect_objects(given, "input"):
-        items.append({"type": "message"} | item)
+        is_only_an_id = item.keys() - {"type"} == {"id"}
+        kind = item.get("type") or ("item_reference" if is_only_an_id else "message")
+        items.append(item | {"type": kind})
         _check_item(items[-1], path)
     return items
 
 
 def _check_item(item: Json, path: str) -> None:
     expect_one_of(item["type"], tuple(_STRINGS), f"{path}.type")
-    for key in _STRAY_KEYS:
+    # The SDK's class for reasoning has a `status`, which `model_dump()` writes out as null.
+    for key in (*_STRAY_KEYS, "status") if item["type"] == "reasoning" else _STRAY_KEYS:
         if key in item:
             at = f"{path}.{key}"
             raise Refusal(f"Unknown parameter: '{at}'.", at, "unknown_parameter")
@@ -42,9 +51,9 @@ def _check_item(item: Json, path: str) -> None:
     if item.get("id") is not None:
         expect(item["id"], str, f"{path}.id")
     match item["type"]:
-        case "function_call":
+        case "function_call" | "custom_tool_call":
             check_name(item["name"], f"{path}.name")
-        case "function_call_output":
+        case "function_call_output" | "custom_tool_call_output":
             check_parts(item.get("output"), f"{path}.output", _INPUT_PARTS)
         case "message":
             roles = ("assistant", "system", "developer", "user")
@@ -55,24 +64,44 @@ def _check_item(item: Json, path: str) -> None:
             expect(item.get("summary"), list, f"{path}.summary")
 
 
+def follow_references(items: list[Json], store: Store) -> list[Json]:
+    """Put the stored item in the place of each `item_reference`.
+
+    A reference to an item from the real API, as in recorded traffic, is taken on trust. If it is
+    to a call, that call is the one for the next output that has none.
+    """
+    items = [
+        store.item(item["id"]) or item if item["type"] == "item_reference" else item
+        for item in items
+    ]
+    called = {item["call_id"] for item in items if item["type"] in _CALLS}
+    answered = (item["call_id"] for item in items if item["type"] in _OUTPUTS)
+    uncalled = iter([call_id for call_id in answered if call_id not in called])
+    for position, item in enumerate(items):
+        if item["type"] == "item_reference" and item["id"].startswith(("fc_", "ctc_")):
+            call = {"type": "function_call", "name": "unknown", "arguments": "{}"}
+            items[position] = item | call | {"call_id": next(uncalled, item["id"])}
+    return items
+
+
 def check_pairing(items: list[Json]) -> None:
     """Each call has an output somewhere after it, and no item comes twice."""
     for item_id, count in Counter(item.get("id") for item in items).items():
         if item_id and count > 1:
             advice = "Remove duplicate items from your input and try again."
             raise Refusal(f"Duplicate item found with id {item_id}. {advice}", "input")
-    answered: dict[str, bool] = {}
+    waiting: dict[str, str | None] = {}  # each call's kind, until it is answered
     for item in items:
-        if item["type"] == "function_call":
-            answered[item["call_id"]] = False
-        elif item["type"] == "function_call_output":
-            if (call_id := item["call_id"]) not in answered:
-                text = f"No tool call found for function call output with call_id {call_id}."
+        if item["type"] in _CALLS:
+            waiting[item["call_id"]] = _CALLS[item["type"]]
+        elif kind := _OUTPUTS.get(item["type"]):
+            if (call_id := item["call_id"]) not in waiting:
+                text = f"No tool call found for {kind} output with call_id {call_id}."
                 raise Refusal(text, "input")
-            answered[call_id] = True
-    for call_id, done in answered.items():
-        if not done:
-            raise Refusal(f"No tool output found for function call {call_id}.", "input")
+            waiting[call_id] = None
+    for call_id, kind in waiting.items():
+        if kind:
+            raise Refusal(f"No tool output found for {kind} {call_id}.", "input")
 
 
 def check_reasoning(items: list[Json], led_by: dict[str, str]) -> None:
@@ -99,7 +128,9 @@ def as_history(items: list[Json]) -> list[Message | Result]:
                 history.append(Message(item["role"], _text(item["content"])))
             case "function_call":
                 calls[item["call_id"]] = Call(item["name"], item["arguments"], item["call_id"])
-            case "function_call_output":
+            case "custom_tool_call":
+                calls[item["call_id"]] = Call(item["name"], item["input"], item["call_id"])
+            case "function_call_output" | "custom_tool_call_output":
                 history.append(Result(calls[item["call_id"]], _text(item["output"])))
     return history
 

@@ -8,11 +8,13 @@ from helpers.simulator.script import Reply
 from helpers.simulator.tokens import count_tokens, tokens
 
 NO_THOUGHTS = "simulated: there are no thoughts inside"
+# For each kind of call: how its id starts, and the key that holds what the model wrote.
+_CALLS = {"function_call": ("fc", "arguments"), "custom_tool_call": ("ctc", "input")}
 _CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
 def write_response(options: Json, request_size: int, serial: str, reply: Reply) -> Json:
-    output = list(_items(serial, reply))
+    output = list(_items(serial, reply, options["tools"]))
     reason = _CUT_SHORT.get(reply.finish_reason or "")
     if reason and output:
         output[-1]["status"] = "incomplete"
@@ -42,7 +44,7 @@ def write_response(options: Json, request_size: int, serial: str, reply: Reply) 
     }
 
 
-def _items(serial: str, reply: Reply) -> Iterator[Json]:
+def _items(serial: str, reply: Reply, tools: list[Json]) -> Iterator[Json]:
     if reply.text is not None:
         yield {
             "id": f"msg_{serial}",
@@ -53,30 +55,38 @@ def _items(serial: str, reply: Reply) -> Iterator[Json]:
                 {"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}
             ],
         }
+    custom = {tool["name"] for tool in tools if tool["type"] == "custom"}
     for index, call in enumerate(reply.calls):
+        kind = "custom_tool_call" if call.name in custom else "function_call"
+        prefix, key = _CALLS[kind]
         yield {
-            "id": f"fc_{serial}{index}",
-            "type": "function_call",
+            "id": f"{prefix}_{serial}{index}",
+            "type": kind,
             "status": "completed",
             "call_id": f"call_{serial}{index}" if call.id is None else call.id,
             "name": call.name,
-            "arguments": call.arguments_text,
+            key: call.arguments_text,
         }
 
 
-def write_events(whole: Json) -> list[bytes]:
-    """The server-sent events that build up a response. No `[DONE]` follows them."""
+def write_events(whole: Json, error: Json | None = None) -> list[bytes]:
+    """The server-sent events that build up a response, or fail to. No `[DONE]` follows them."""
     opening = whole | {"status": "in_progress", "output": []}
     opening |= {"incomplete_details": None, "usage": None}
     steps: list[tuple[str, Json]] = [
-        (name, {"response": opening}) for name in ("created", "in_progress")
+        (f"response.{name}", {"response": opening}) for name in ("created", "in_progress")
     ]
     for index, item in enumerate(whole["output"]):
-        steps += [(name, fields | {"output_index": index}) for name, fields in _item_steps(item)]
-    steps.append((whole["status"], {"response": whole}))
+        at = {"output_index": index}
+        steps += [(f"response.{name}", fields | at) for name, fields in _item_steps(item)]
+    if error:
+        steps.append(("error", {"error": error}))
+        cause = {"code": error.get("code"), "message": error["message"]}
+        whole = opening | {"status": "failed", "error": cause}
+    steps.append((f"response.{whole['status']}", {"response": whole}))
     return [
-        b"event: response.%s\ndata: %s\n\n"
-        % (name.encode(), encode({"type": f"response.{name}", **fields, "sequence_number": number}))
+        b"event: %s\ndata: %s\n\n"
+        % (name.encode(), encode({"type": name, **fields, "sequence_number": number}))
         for number, (name, fields) in enumerate(steps)
     ]
 
@@ -84,11 +94,12 @@ def write_events(whole: Json) -> list[bytes]:
 def _item_steps(item: Json) -> Iterator[tuple[str, Json]]:
     at = {"item_id": item["id"]}
     match item:
-        case {"type": "function_call", "arguments": arguments}:
-            yield "output_item.added", {"item": item | {"status": "in_progress", "arguments": ""}}
-            for piece in tokens(arguments):
-                yield "function_call_arguments.delta", at | {"delta": piece}
-            yield "function_call_arguments.done", at | {"arguments": arguments}
+        case {"type": kind} if kind in _CALLS:
+            _, key = _CALLS[kind]
+            yield "output_item.added", {"item": item | {"status": "in_progress", key: ""}}
+            for piece in tokens(item[key]):
+                yield f"{kind}_{key}.delta", at | {"delta": piece}
+            yield f"{kind}_{key}.done", at | {key: item[key]}
         case {"type": "message", "content": [part]}:
             at["content_index"] = 0
             yield "output_item.added", {"item": item | {"status": "in_progress", "content": []}}

@@ -8,7 +8,7 @@ from helpers.simulator.dialects import rules
 from helpers.simulator.dialects.responses.items import as_history
 from helpers.simulator.errors import Refusal, expect, expect_objects, expect_one_of
 from helpers.simulator.providers import Provider
-from helpers.simulator.request import Choice, Format, Function, Message, Request
+from helpers.simulator.request import Choice, CustomTool, Format, Function, Message, Request, Tool
 from helpers.simulator.schemas import schema_problem
 
 FEWEST_TOKENS = 16
@@ -29,6 +29,8 @@ def read_options(body: Json, model: Model, provider: Provider) -> Json:
 
     effort = option("reasoning", dict, {}).get("effort") or model.default_effort or "none"
     expect_one_of(effort, _EFFORTS, "reasoning.effort")
+    if name := rules.sampling_at_odds(body, effort, provider):
+        raise Refusal(rules.unsupported(name), name)
     budget = option("max_output_tokens", int, None)
     if budget is not None and budget < FEWEST_TOKENS:
         raise Refusal(
@@ -56,8 +58,10 @@ def read_options(body: Json, model: Model, provider: Provider) -> Json:
 
 def _settle_tool(given: object, path: str) -> Json:
     tool: Json = expect(given, dict, path)
+    if tool.get("type") == "custom":
+        rules.read_custom_tool(tool, path)
     if expect(tool.get("type"), str, f"{path}.type") != "function":
-        return tool  # such as web search: accepted and never called
+        return tool  # a hosted tool, such as web search, is accepted and never called
     rules.read_function(tool, path)
     tool = {"description": None, "parameters": None} | tool
     if tool.get("strict") is not None:
@@ -92,39 +96,52 @@ def read_request(body: Json, items: list[Json], model: Model, provider: Provider
     answer_format = _read_format(wanted, "text.format")
     rules.check_temperature(body)
     history = [Message("system", body["instructions"] or ""), *as_history(items)]
-    offered = [rules.as_function(tool) for tool in body["tools"] if tool["type"] == "function"]
+    offered: list[Tool] = [
+        CustomTool(tool["name"]) if tool["type"] == "custom" else rules.as_function(tool)
+        for tool in body["tools"]
+        if tool["type"] in rules.INPUT_KEYS
+    ]
+    hosted = tuple(tool["type"] for tool in body["tools"] if tool["type"] not in rules.INPUT_KEYS)
     rules.check_length(offered, rules.MOST_TOOLS, "array", "tools")
-    choice, functions = _read_choice(body["tool_choice"], offered, provider)
+    choice, tools = _read_choice(body["tool_choice"], offered, hosted, provider)
+    if choice in ("required", "named") and not tools:
+        text = "The real API would call a hosted tool here. The simulator cannot run one."
+        raise Refusal(text, "tool_choice")
     rules.check_json_format(wanted["type"], history, bool(offered), provider)
     return Request(
         history,
-        functions,
+        [tool for tool in tools if isinstance(tool, Function)],
         choice,
         parallel=body["parallel_tool_calls"] and "parallel_calls" in model.supports,
         answer_format=answer_format,
         most_tokens=body["max_output_tokens"],
         stream=bool(body.get("stream")),
         model=body["model"],
+        custom_tools=[tool for tool in tools if isinstance(tool, CustomTool)],
     )
 
 
 def _read_choice(
-    given: object, functions: list[Function], provider: Provider
-) -> tuple[Choice, list[Function]]:
-    """The choice, and the functions that it leaves open."""
+    given: object, tools: list[Tool], hosted: tuple[str, ...], provider: Provider
+) -> tuple[Choice, list[Tool]]:
+    """The choice, and the tools that it leaves open. `hosted` has the other tools' types."""
     path = "tool_choice"
-    if not functions and given not in ("auto", "none"):
+    if not tools and not hosted and given not in ("auto", "none"):
         rules.check_without_offer(path, given, "tools", provider)
     if not isinstance(given, dict):
         choice = expect_one_of(given, ("none", "auto", "required"), path)
-        return choice, [] if choice == "none" else functions
-    if expect_one_of(given.get("type"), provider.tool_choice_types, f"{path}.type") == "function":
-        return "named", [rules.find_function(given, path, functions)]
-    choice = expect_one_of(given.get("mode"), ("auto", "required"), f"{path}.mode")
+        return choice, [] if choice == "none" else tools
+    kind = expect_one_of(given.get("type"), provider.tool_choice_types + hosted, f"{path}.type")
+    if kind == "allowed_tools":
+        choice = expect_one_of(given.get("mode"), ("auto", "required"), f"{path}.mode")
+        named = list(expect_objects(given.get("tools"), f"{path}.tools"))
+    else:
+        choice, named = "named", [(given, path)]
     allowed = []
-    for tool, at in expect_objects(given.get("tools"), f"{path}.tools"):
-        expect_one_of(tool.get("type"), ("function",), f"{at}.type")
-        allowed.append(rules.find_function(tool, at, functions))
+    for entry, at in named:
+        kind = expect_one_of(entry.get("type"), provider.callable_tool_types + hosted, f"{at}.type")
+        if kind not in hosted:
+            allowed.append(rules.find_tool(kind, entry, at, tools))
     return choice, allowed
 
 
