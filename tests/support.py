@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -97,3 +98,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@contextmanager
+def serving():
+    """The server of `tool-calling-course serve`, on a thread. It gives the base URL."""
+    from helpers.cli import serve
+
+    with serve.listen(0) as listener:
+        server, url = serve.Server(), f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        yield url
+        server.should_exit = True
+        thread.join()

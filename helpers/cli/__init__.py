@@ -60,6 +60,10 @@ def _run(argv: list[str]) -> int:
         from helpers.cli.doctor import doctor
 
         return doctor()
+    if arguments.command == "serve":
+        from helpers.cli.serve import serve
+
+        return serve(arguments.port)
     workspace.reset(lessons.find(arguments.lesson), workspace.locate())
     return 0
 
@@ -117,6 +121,10 @@ def _parser() -> argparse.ArgumentParser:
         default=Path("slides"),
         metavar="FOLDER",
         help=_("where to put them (default: slides)"),
+    )
+    serve = commands.add_parser("serve", help=_("serve the simulator to other programs"))
+    serve.add_argument(
+        "--port", type=int, default=8642, metavar="N", help=_("default: 8642; 0 is any free port")
     )
     return parser
 

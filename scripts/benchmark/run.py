@@ -21,7 +21,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-PARTS = ["starting", "lessons", "library", "scaling"]
+PARTS = ["starting", "lessons", "library", "scaling", "serving"]
 ON_REQUEST = ["classroom"]  # it needs root, and makes thirty accounts
 
 if __name__ == "__main__":
