@@ -8,6 +8,7 @@ import pytest
 from openai import OpenAI
 from pydantic import BaseModel, Field
 from support import call, post, user
+from test_responses import places, refusal
 
 from helpers import Call, Toolbox, get_time
 from helpers.backends.connect import simulate
@@ -26,12 +27,6 @@ def client_of(script=None, provider="openai"):
 def creator(script=None, provider="openai"):
     create = client_of(script, provider).responses.create
     return lambda **options: create(**{"model": "simulator", "input": HI} | options)
-
-
-def refusal(create, **options):
-    with pytest.raises(openai.APIStatusError) as caught:
-        create(**options)
-    return caught.value
 
 
 def output(call_id, kind="function_call"):
@@ -295,3 +290,28 @@ def test_a_script_can_call_a_custom_tool_beside_a_function():
 def test_a_choice_that_cannot_be_met_says_why(choice, words):
     tools = [TIME, SQL, {"type": "web_search"}]
     assert words in refusal(creator(), tools=tools, tool_choice=choice).message
+
+
+@pytest.mark.parametrize("wrong", [None, True, 0, "", "text", [], [{}], {}, {"a": []}])
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_wrong_value_around_a_custom_tool_never_crashes_chat(wrong, stream):
+    asked = {"id": "a", "type": "custom", "custom": {"name": "sql", "input": "SELECT 1"}}
+    result = {"role": "tool", "tool_call_id": "a", "content": "1"}
+    allowed = {"mode": "required", "tools": [WRAPPED_SQL]}
+    request = {
+        "model": "simulator",
+        "messages": [*QUERY, {"role": "assistant", "tool_calls": [asked]}, result],
+        "tools": [WRAPPED_SQL],
+        "tool_choice": {"type": "allowed_tools", "allowed_tools": allowed},
+        "stream": stream,
+    }
+    request = json.loads(json.dumps(request))
+
+    def status():
+        return Simulator("openai").respond("/chat/completions", json.dumps(request).encode()).status
+
+    assert status() == 200
+    for holder, key in list(places(request)):
+        kept, holder[key] = holder[key], wrong
+        assert status() in (200, 400, 404)
+        holder[key] = kept

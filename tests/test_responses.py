@@ -237,8 +237,12 @@ SOUND = {
         {"type": "reasoning", "id": "rs_1", "summary": []},
         ASKED | {"id": "fc_1"},
         ANSWERED,
+        {"type": "item_reference", "id": "fc_2"},
+        ANSWERED | {"call_id": "call_2"},
+        {"type": "custom_tool_call", "call_id": "call_3", "name": "sql", "input": "SELECT 1"},
+        {"type": "custom_tool_call_output", "call_id": "call_3", "output": "1"},
     ],
-    "tools": [{"type": "function", **WRAPPED[0]["function"]}],
+    "tools": [{"type": "function", **WRAPPED[0]["function"]}, {"type": "custom", "name": "sql"}],
     "tool_choice": {"type": "allowed_tools", "mode": "auto", "tools": TOOLS[:1]},
     "text": {"format": {"type": "json_schema", "name": "a", "schema": {"type": "object"}}},
     "reasoning": LOW,
@@ -260,6 +264,7 @@ def places(value):
 @pytest.mark.parametrize("wrong", [None, True, 0, 1.5, "", "text", [], [[]], [{}], {}, {"a": []}])
 def test_a_wrong_value_anywhere_is_answered_and_shown_without_a_crash(wrong):
     request = json.loads(json.dumps(SOUND))
+    assert Simulator("openai").respond("/v1/responses", json.dumps(SOUND).encode()).status == 200
     for holder, key in list(places(request)):
         kept, holder[key] = holder[key], wrong
         response = Simulator("openai").respond("/v1/responses", json.dumps(request).encode())

@@ -290,7 +290,7 @@ async def test_the_raw_view_hides_the_key(screen, local, env_file):
 @in_loop
 async def test_a_long_chat_with_a_huge_result_stays_small(screen, local, monkeypatch):
     def dump() -> str:
-        return "x" * 1_000_000
+        return "x" * 500_000  # about as much as Groq's context window holds
 
     monkeypatch.setattr(exchange, "REDRAW", 600)
     follow(local, *["Yes."] * 30, Call("dump"), "word " * 1000)
@@ -300,7 +300,7 @@ async def test_a_long_chat_with_a_huge_result_stays_small(screen, local, monkeyp
     assert len(screen.all(ipywidgets.HTML)) < 45
     before = len(screen.html)
     await screen.ask()
-    assert len(last_sent(local)[-1]["content"]) == 1_000_000
+    assert len(last_sent(local)[-1]["content"]) == 500_000
     assert len(screen.html) - before < 100_000
 
 

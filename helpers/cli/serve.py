@@ -14,15 +14,14 @@ HOST = "127.0.0.1"
 def serve(port: int) -> int:
     with listen(port) as listener:
         url = f"http://{HOST}:{listener.getsockname()[1]}/v1"
-        # Programs read the address from the first line. From here on, their connections queue.
-        print(_("The simulator is at {url}", url=url))
-        print(
-            _(
-                "Ask for the model `simulator`, with any key. "
-                "Replies come from rules, not from a model. Ctrl-C stops it."
-            ),
-            flush=True,
+        address = _("The simulator is at {url}", url=url)
+        advice = _(
+            "Ask for the model `simulator`, with any key. "
+            "Replies come from rules, not from a model. Ctrl-C stops it."
         )
+        # One write, since a program may read the first line and close the pipe. It may connect
+        # at once, too: its connection waits in the listener's queue.
+        print(f"{address}\n{advice}\n", end="", flush=True)
         Server().run([listener])
     return 0
 

@@ -1,6 +1,8 @@
 """`tool-calling-course serve` beside `llmock serve`, each under thirty clients at once.
 
 The clients are bare sockets. An SDK costs more than either server, and would hide the difference.
+llmock does not read a question, so its work is the same in every row. It runs on the compiled HTTP
+parser and event loop that it installs. Ours runs on the pure Python ones that a learner has.
 """
 
 import asyncio
@@ -16,6 +18,7 @@ from itertools import cycle, product
 from pathlib import Path
 from string import ascii_lowercase
 
+import httpx
 from timing import duration, heading, row
 
 from helpers import Toolbox
@@ -32,6 +35,7 @@ def weather(city: str) -> str:
 
 
 TOOLS = Toolbox(weather).schemas
+HTTP = httpx.Client(trust_env=False)
 
 
 @contextmanager
@@ -55,7 +59,14 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def round_trip(stream: bool) -> list[bytes]:
+def scripted_path(port: int) -> str:
+    """Give the simulator a script for one client's round, and return where that is served."""
+    lines = [{"name": "weather", "arguments": {"city": "Bergen"}}, "It is mild."] * TRIPS
+    url = f"http://127.0.0.1:{port}/v1/scripts"
+    return f"/v1/scripts/{HTTP.post(url, json={'script': lines}).json()['id']}"
+
+
+def round_trip(path: str, stream: bool) -> list[bytes]:
     """Two requests: a question, and then the result of the call that it should lead to."""
     town = next(TOWNS)
     function = {"name": "weather", "arguments": json.dumps({"city": town})}
@@ -68,12 +79,12 @@ def round_trip(stream: bool) -> list[bytes]:
         {"role": "tool", "tool_call_id": "1", "content": weather(town)},
     ]
     head = (
-        b"POST /v1/chat/completions HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: Bearer none\r\n"
+        b"POST %s/chat/completions HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: Bearer none\r\n"
         b"content-type: application/json\r\ncontent-length: %d\r\n\r\n"
     )
     options = {"model": "simulator", "tools": TOOLS, "stream": stream}
     bodies = (json.dumps(options | {"messages": sent}).encode() for sent in (history[:1], history))
-    return [head % len(body) + body for body in bodies]
+    return [head % (path.encode(), len(body)) + body for body in bodies]
 
 
 async def client(port: int, trips: list[list[bytes]]) -> list[float]:
@@ -95,9 +106,10 @@ async def client(port: int, trips: list[list[bytes]]) -> list[float]:
     return waits
 
 
-async def load(port: int, stream: bool) -> tuple[float, float]:
+async def load(port: int, stream: bool, scripted: bool = False) -> tuple[float, float]:
     """Requests a second, and the wait that 99 in 100 of them stayed within."""
-    work = [[round_trip(stream) for _ in range(TRIPS)] for _ in range(CLIENTS)]
+    paths = [scripted_path(port) if scripted else "/v1" for _ in range(CLIENTS)]
+    work = [[round_trip(path, stream) for _ in range(TRIPS)] for path in paths]
     start = time.perf_counter()
     results = await asyncio.gather(*(client(port, trips) for trips in work))
     seconds = time.perf_counter() - start
@@ -117,9 +129,13 @@ def main() -> None:
     )
     peer = running("llmock", "--host=127.0.0.1", "--log-level=error")
     with running("tool-calling-course") as our_port, peer as their_port:
-        for what, stream in [("Whole replies", False), ("Streamed replies", True)]:
+        for scripted, stream in product([True, False], [False, True]):
+            what = f"{'Scripted' if scripted else 'By rules'}, {'streamed' if stream else 'whole'}"
             rounds = [
-                [asyncio.run(load(port, stream)) for port in (our_port, their_port)]
+                [
+                    asyncio.run(load(our_port, stream, scripted)),
+                    asyncio.run(load(their_port, stream)),
+                ]
                 for _ in range(ROUNDS)
             ]
             (ours, our_wait), (theirs, their_wait) = map(max, zip(*rounds, strict=True))
