@@ -26,7 +26,7 @@ from helpers import Toolbox
 CLIENTS, TRIPS, ROUNDS = 30, 20, 5  # each client makes so many round trips in a round
 TARGET = 2
 # A new question each time, or the simulator would only be reading its own cache.
-TOWNS = cycle("New " + "".join(letters).title() for letters in product(ascii_lowercase, repeat=5))
+TOWNS = cycle("".join(letters).title() + "burg" for letters in product(ascii_lowercase, repeat=4))
 
 
 def weather(city: str) -> str:
