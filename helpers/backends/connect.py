@@ -109,7 +109,7 @@ def _live_label(settings: Settings) -> list[str]:
 
 
 def _go_live(client_class: type[Client], settings: Settings) -> Client:
-    from helpers.backends import advice, live  # here, since they load both HTTP libraries
+    from helpers.backends import advice, live, ollama  # here, since they load both HTTP libraries
 
     kind = identify(client_class)
     if settings.backend == BUILTIN:
@@ -117,8 +117,10 @@ def _go_live(client_class: type[Client], settings: Settings) -> Client:
 
         settings = located(settings)
         relay: live.Relay = BuiltinRelay(kind, settings)
-    else:
+    elif settings.provider["hosted"]:
         relay = live.Relay(kind, settings)
+    else:
+        relay = ollama.LocalRelay(kind, settings)
     base_url = settings.base_url
     if kind.sdk.name == settings.backend:
         base_url = base_url.removesuffix(kind.sdk.added_path)

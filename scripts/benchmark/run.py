@@ -1,7 +1,7 @@
 # /// script
 # requires-python = ">=3.11"
 # dependencies = [
-#     "tool-calling-course",
+#     "tool-calling-course[builtin]",
 #     "langchain-openai==1.8.11",
 #     "llmock==0.2.2",
 #     "openai-agents==0.30.0",
@@ -21,7 +21,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-PARTS = ["starting", "lessons", "library", "scaling", "serving"]
+PARTS = ["starting", "lessons", "library", "scaling", "serving", "builtin"]
 ON_REQUEST = ["classroom"]  # it needs root, and makes thirty accounts
 
 if __name__ == "__main__":
