@@ -42,6 +42,7 @@ time.sleep(3600)
 """
 
 Served = tuple[Any, str, int]  # a client, its model, and the server's process id
+Starter = Callable[[], AbstractContextManager[Served]]
 
 
 @contextmanager
@@ -93,7 +94,7 @@ def round_trip(client: Any, model: str, city: str) -> None:
     ask(messages=[*messages, message, TOOLBOX.run(call)], max_tokens=16)
 
 
-def measure(start_server: Callable[[], AbstractContextManager[Served]]) -> list[float]:
+def measure(start_server: Starter) -> list[float]:
     """Seconds from nothing to the end of a round trip, seconds for a later one, and MiB."""
     times = [time.perf_counter()]
     with start_server() as (client, model, pid):
@@ -111,7 +112,7 @@ def main() -> None:
         ollama_server.import_model(Path(home))
         stop_ours()
         os.environ["COURSE_BACKEND"] = "builtin"
-        servers = [ours, bare_engine, partial(ollama, Path(home))]
+        servers: list[Starter] = [ours, bare_engine, partial(ollama, Path(home))]
         rounds = [[measure(server) for server in servers] for _ in range(ROUNDS)]
         os.environ["COURSE_BACKEND"] = "simulator"
     we, bare, peer = (list(map(min, *results)) for results in zip(*rounds, strict=True))
