@@ -27,6 +27,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = Path("Scripts/python.exe" if sys.platform == "win32" else "bin/python")  # In a venv.
 STAMP = "course-stamp"  # In a venv, once its install has finished.
+ENGINE_LOCK, ENGINE_STAMP = ROOT / "requirements-builtin.txt", "engine-stamp"
+COURSE_FLAGS = ("--lang", "--backend")
 TARGETS = ROOT / "wheels/targets.txt"  # Only in a bundle, from classroom/bundle.py.
 UV = "uv>=0.9,<0.15"
 UV_SETTINGS = ("index-url", "extra-index-url", "find-links", "constraint")
@@ -103,6 +105,11 @@ def one_at_a_time() -> Iterator[None]:
         yield
 
 
+def fingerprint(sources: list[Path]) -> str:
+    recipe = b"".join(bytes(path.relative_to(ROOT)) + path.read_bytes() for path in sources)
+    return hashlib.sha256(recipe).hexdigest()
+
+
 @one_at_a_time()
 def set_up(
     venv: Path, steps: list[list[str]], sources: list[Path], place: str = "", bundled: bool = False
@@ -112,8 +119,7 @@ def set_up(
     If `place` has changed too, the environment is made anew. `bundled` installs from wheels/ alone.
     """
     python, stamp = venv / PYTHON, venv / STAMP
-    recipe = b"".join(bytes(path.relative_to(ROOT)) + path.read_bytes() for path in sources)
-    wanted = place + hashlib.sha256(recipe).hexdigest()
+    wanted = place + fingerprint(sources)
     found = stamp.read_text() if stamp.exists() else ""
     usable = python.exists() and found.startswith(place)
     if usable and found == wanted:
@@ -134,6 +140,35 @@ def set_up(
     stamp.write_text(wanted)
 
 
+@one_at_a_time()
+def install_engine(again: bool) -> int:
+    """Add the builtin extra to .venv. The course asks for this, and explains a failure itself."""
+    stamp, wanted = VENV / ENGINE_STAMP, fingerprint([ENGINE_LOCK])
+    if not again and stamp.exists() and stamp.read_text() == wanted:
+        return 0
+    env = bundle_settings() if TARGETS.exists() else dict(os.environ)
+    env = {"PIP_RETRIES": "1", "UV_HTTP_RETRIES": "1", **env}  # With no network, fail soon.
+    print(_("Installing the builtin model's engine. Later starts skip this."), flush=True)
+    stamp.unlink(missing_ok=True)
+    try:
+        install(VENV / PYTHON, [["--quiet", "--only-binary", ":all:", "-r", ENGINE_LOCK.name]], env)
+    except subprocess.CalledProcessError:
+        return 1
+    stamp.write_text(wanted)
+    return 0
+
+
+def without_course_flags(arguments: list[str]) -> list[str]:
+    """--lang and --backend may stand anywhere, and mean nothing to pytest."""
+    kept, words = [], iter(arguments)
+    for word in words:
+        if word in COURSE_FLAGS:
+            next(words, None)
+        elif word.partition("=")[0] not in COURSE_FLAGS:
+            kept.append(word)
+    return kept
+
+
 def main(arguments: list[str]) -> int:
     if re.search(r"--lang[ =]ja\b", " ".join(arguments).lower()):
         set_language("ja")
@@ -141,6 +176,9 @@ def main(arguments: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ["COURSE_STARTED_IN"] = str(Path.cwd())  # For the paths among the arguments.
     os.chdir(ROOT)
+    words = without_course_flags(arguments)
+    if words[:1] == ["install-engine"]:
+        return install_engine(again="--again" in words)
     set_up(
         VENV,
         steps=[["pip", "-r", "requirements.txt"], ["--no-deps", "-e."]],
@@ -150,9 +188,9 @@ def main(arguments: list[str]) -> int:
     )
     python = str(VENV / PYTHON)
     command = [python, "-m", "helpers.cli", *arguments]
-    if arguments[:1] == ["test"]:
+    if words[:1] == ["test"]:
         os.environ["COURSE_BACKEND"] = "simulator"
-        command = [python, "-m", "pytest", *arguments[1:]]
+        command = [python, "-m", "pytest", *words[1:]]
     if sys.platform != "win32":
         os.execv(python, command)
     # Windows has no exec. Ctrl-C is for the child.

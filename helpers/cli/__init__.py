@@ -10,8 +10,10 @@ import sys
 from pathlib import Path
 
 from helpers import language
-from helpers.cli import lessons, workspace
+from helpers.backends.settings import BUILTIN, SIMULATOR, anchored
+from helpers.cli import first_use, lessons, workspace
 from helpers.language import _
+from helpers.models import backends
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -30,20 +32,30 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(argv: list[str]) -> int:
-    chosen, argv = _language_parser().parse_known_args(argv)
+    chosen, argv = _shared_parser().parse_known_args(argv)
     language.set_language(chosen.lang or language.current())
     os.environ["COURSE_LANG"] = language.current()  # for the learner's own notebooks
+    if chosen.backend is not None:
+        os.environ["COURSE_BACKEND"] = _known_backend(chosen.backend)
+    if model := os.environ.get("COURSE_MODEL"):  # Notebooks run in another folder.
+        os.environ["COURSE_MODEL"] = anchored(model, _typed_path("").absolute())
     if not argv or (argv[0].startswith("-") and not {"-h", "--help"} & set(argv)):
         from helpers.cli.lab import open_lab
 
         os.environ.pop("COURSE_STARTED_IN", None)  # It would mislead JupyterLab's terminals.
-        return open_lab(argv)
+        return open_lab(argv) if first_use.ready_to_start() else 1
 
     arguments = _parser().parse_args(argv)
     if arguments.command == "rehearse":
         from helpers.cli.rehearse import rehearse
 
-        return rehearse(_chosen(arguments.lessons))
+        to_run = _chosen(arguments.lessons)  # first, so that a slip costs no download
+        return rehearse(to_run) if first_use.ready_to_start() else 1
+    if arguments.command == "prepare":
+        if chosen.backend not in (None, BUILTIN):
+            print(_("Only the builtin backend has anything to prepare."))
+            return 0
+        return first_use.prepare_only()
     if arguments.command == "slides":
         from helpers.cli.slides import make_slides
 
@@ -72,10 +84,32 @@ def _chosen(names: list[str]) -> list[Path]:
     return [lessons.find(name) for name in names] or lessons.find_all()
 
 
-def _language_parser() -> argparse.ArgumentParser:
+def _backend_names() -> list[str]:
+    return [SIMULATOR, *backends()]
+
+
+def _known_backend(name: str) -> str:
+    if name not in _backend_names():
+        raise lessons.LessonError(
+            _(
+                "Unknown backend. After --backend, write one of: {choices}. For Ollama or "
+                "llama.cpp, use local.",
+                choices=", ".join(_backend_names()),
+            )
+        )
+    return name
+
+
+def _shared_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("tool-calling-course", add_help=False, allow_abbrev=False)
     parser.add_argument(
         "--lang", type=str.lower, choices=language.LANGUAGES, help="日本語: --lang ja"
+    )
+    parser.add_argument(
+        "--backend",
+        type=str.lower,
+        metavar="NAME",
+        help=_("what answers, for this start: {choices}", choices=", ".join(_backend_names())),
     )
     return parser
 
@@ -83,8 +117,9 @@ def _language_parser() -> argparse.ArgumentParser:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tool-calling-course",
-        parents=[_language_parser()],
-        usage="%(prog)s [--lang ja] [JUPYTERLAB FLAGS]\n       %(prog)s [--lang ja] COMMAND ...",
+        parents=[_shared_parser()],
+        usage="%(prog)s [--lang ja] [--backend NAME] [JUPYTERLAB FLAGS]\n"
+        "       %(prog)s [--lang ja] [--backend NAME] COMMAND ...",
         description=_(
             "With no command: copy the lessons to ./workspace and open JupyterLab there. "
             "Your files are never overwritten. Flags such as --port=8899 go to JupyterLab."
@@ -96,6 +131,7 @@ def _parser() -> argparse.ArgumentParser:
     numbers = _("lesson numbers (default: all)")
     rehearse = commands.add_parser("rehearse", help=_("run the lessons without a browser"))
     rehearse.add_argument("lessons", nargs="*", metavar="NN", help=numbers)
+    commands.add_parser("prepare", help=_("download the builtin model, and open nothing"))
     reset = commands.add_parser("reset", help=_("put a fresh copy of a lesson beside yours"))
     reset.add_argument("lesson", metavar="NN", help=_("the lesson's number, such as 03"))
     commands.add_parser("doctor", help=_("check the set-up and say how to mend each problem"))
