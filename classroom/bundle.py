@@ -16,7 +16,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))  # This runs on a bare Python, before the course is installed.
 
-from start import UV  # noqa: E402  (first, because it turns an old Python away with advice)
+import start  # noqa: E402  (first, because it turns an old Python away with advice)
 
 # isort: split
 import tomllib  # noqa: E402
@@ -26,7 +26,8 @@ from helpers.language import LANGUAGES, _, current, set_language  # noqa: E402
 NAME = "tool-calling-course"
 # What to pack when there is no git to ask.
 FOLDERS = ("classroom", "data", "docs", "helpers", "notebooks", "scripts", "tests")
-FILES = ("start.py", "conftest.py", "pyproject.toml", "requirements.txt", "LICENSE", ".env.example")
+FILES = ("start.py", "conftest.py", "pyproject.toml", "LICENSE", ".env.example")
+LOCKS = ("requirements.txt", start.ENGINE_LOCK.name)
 KINDS = re.compile(r"\.(py|ipynb|md|toml|tsv|jsonl?|yaml|svg|png|html|css|js|j2)$")
 PRIVATE = re.compile(r"\.env(?!\.example$).*|.*\.env|env(\.txt)?|\.venv|workspace", re.IGNORECASE)
 
@@ -63,7 +64,7 @@ def course_files(root: Path) -> Iterator[Path]:
         listing = subprocess.check_output(["git", "ls-files", "-z"], cwd=root)
         paths = [root / os.fsdecode(name) for name in listing.split(b"\0") if name]
     else:
-        paths = [*(root / name for name in FILES), *root.glob("*.md")] + [
+        paths = [*(root / name for name in FILES + LOCKS), *root.glob("*.md")] + [
             path
             for folder in FOLDERS
             for path in (root / folder).rglob("*")
@@ -109,14 +110,15 @@ def pip(*arguments: str | Path) -> None:
     subprocess.run([*command, *arguments], check=True)
 
 
-def download(platform: Platform, python: str, wheels: Path) -> None:
+def download(platform: Platform, python: str, wheels: Path, builtin: bool) -> None:
     from packaging.utils import canonicalize_name, parse_wheel_filename
 
     options = ["download", "--only-binary=:all:", f"--dest={wheels}", "--implementation=cp"]
     options += [f"--python-version={python}", *(f"--platform={tag}" for tag in platform.tags)]
     portable = [parse_wheel_filename(path.name) for path in wheels.glob("*-none-any.whl")]
     held = {f"{name}=={version}" for name, version, *rest in portable}
-    pins = pins_for(platform, python, (ROOT / "requirements.txt").read_text("utf-8"))
+    locks = [(ROOT / name).read_text("utf-8") for name in (LOCKS if builtin else LOCKS[:1])]
+    pins = pins_for(platform, python, "\n".join(locks))
     rounds: list[dict[str, str]] = []  # pip takes one version of a package at a time
     for pin in sorted(set(pins) - held):
         name = canonicalize_name(pin.partition("==")[0])
@@ -127,13 +129,30 @@ def download(platform: Platform, python: str, wheels: Path) -> None:
         pip(*options, "--no-deps", "--ignore-requires-python", *each.values())
     # The installers and the build backend, which asks for `editables` only once it is running.
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-    pip(*options, "pip", UV, *project["build-system"]["requires"], "editables~=0.3")
+    pip(*options, "pip", start.UV, *project["build-system"]["requires"], "editables~=0.3")
 
 
-def bundle(platforms: list[str], pythons: list[str], output: Path) -> None:
+def model_files() -> list[Path]:
+    """The default builtin model and its licence, prepared here as on a learner's computer."""
+    pinned = tomllib.loads((ROOT / "data/builtin/model.toml").read_text("utf-8"))
+    env = {**os.environ, "COURSE_MODEL": pinned["repo"], "COURSE_LANG": current()}
+    if subprocess.run([sys.executable, ROOT / "start.py", "prepare"], env=env).returncode:
+        raise BundleError(_("No bundle was made: the model could not be prepared (see above)."))
+    ask = (
+        "import sys; from helpers.backends.builtin.files import ready_file; "
+        "sys.stdout.buffer.write(bytes(ready_file(sys.argv[1])))"
+    )
+    answer = subprocess.check_output(
+        [start.VENV / start.PYTHON, "-c", ask, pinned["repo"]], cwd=ROOT
+    )
+    return [Path(os.fsdecode(answer)), ROOT / "data/builtin/LICENSE.md"]
+
+
+def bundle(platforms: list[str], pythons: list[str], output: Path, builtin: bool) -> None:
     if os.path.lexists(output):
         raise BundleError(_("{file} exists. Move it, or choose another --output.", file=output))
     files, targets = list(course_files(ROOT)), []
+    model = model_files() if builtin else []
     output.parent.mkdir(parents=True, exist_ok=True)
     # Beside the output, so that the finished file can be renamed into place.
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=".bundle-") as scratch:
@@ -144,7 +163,7 @@ def bundle(platforms: list[str], pythons: list[str], output: Path) -> None:
             target = {"platform": name, "python": python}
             print(_("Downloading for {platform}, Python {python} ...", **target), flush=True)
             try:
-                download(PLATFORMS[name], python, wheels)
+                download(PLATFORMS[name], python, wheels, builtin)
             except subprocess.CalledProcessError as error:
                 message = _(
                     "No bundle was made: a package for {platform}, Python {python} is not to be "
@@ -158,6 +177,8 @@ def bundle(platforms: list[str], pythons: list[str], output: Path) -> None:
                 archive.write(ROOT / file, f"{NAME}/{file.as_posix()}")
             for wheel in sorted(wheels.glob("*.whl")):
                 archive.write(wheel, f"{NAME}/wheels/{wheel.name}", zipfile.ZIP_STORED)
+            for file in model:
+                archive.write(file, f"{NAME}/model/{file.name}", zipfile.ZIP_STORED)
             archive.writestr(f"{NAME}/wheels/targets.txt", "".join(targets))
         draft.rename(output)
     print(_("Wrote {file} ({size} MB).", file=output, size=output.stat().st_size // 1_000_000))
@@ -179,9 +200,12 @@ def main() -> None:
     parser.add_argument("--platform", nargs="+", choices=PLATFORMS, required=True)
     parser.add_argument("--python", nargs="+", type=python_version, required=True, metavar="3.N")
     parser.add_argument("--output", type=Path, default=ROOT / f"dist/{NAME}.zip", metavar="ZIP")
+    parser.add_argument(
+        "--builtin", action="store_true", help=_("also pack the builtin model and its engine")
+    )
     arguments = parser.parse_args()
     try:
-        bundle(arguments.platform, arguments.python, arguments.output)
+        bundle(arguments.platform, arguments.python, arguments.output, arguments.builtin)
     except subprocess.CalledProcessError as error:
         advice = _("No bundle was made. This needs a network, and a Python that has pip.")
         sys.exit(f"{error}\n{advice}")

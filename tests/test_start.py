@@ -51,7 +51,8 @@ def project(tmp_path: Path) -> Path:
     (root / "helpers").mkdir(parents=True)
     shutil.copy(START, root)
     files = {"pip.py": PIP, "pytest.py": REPORTER, "helpers/cli.py": REPORTER}
-    empty = dict.fromkeys(["requirements.txt", "pyproject.toml", "helpers/__init__.py"], "")
+    recipes = ["requirements.txt", "requirements-builtin.txt", "pyproject.toml"]
+    empty = dict.fromkeys([*recipes, "helpers/__init__.py"], "")
     for name, text in (files | empty).items():
         (root / name).write_text(text)
     for name in ("language.py", "resources.py"):
@@ -94,6 +95,37 @@ def test_runs_the_course_in_its_own_folder_and_passes_on_the_status(project: Pat
 def test_the_tests_run_on_the_simulator(project: Path) -> None:
     ran = report(start(project, "test", "-k", "x", COURSE_BACKEND="no-such-backend"))
     assert (ran["module"], ran["arguments"], ran["backend"]) == ("pytest", ["-k", "x"], "simulator")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["--backend builtin test -q", "test --backend=builtin -q", "--lang en test -q --backend groq"],
+)
+def test_the_tests_ignore_the_backend_flag(project: Path, arguments: str) -> None:
+    ran = report(start(project, *arguments.split()))
+    assert (ran["module"], ran["arguments"], ran["backend"]) == ("pytest", ["-q"], "simulator")
+
+
+def test_the_engine_is_installed_from_wheels_and_disturbs_no_later_start(project: Path) -> None:
+    assert "requirements-builtin.txt" not in start(project, "--backend", "builtin", "doctor")
+    assert "--only-binary :all: -r requirements-builtin.txt" in start(project, "install-engine")
+    assert start(project, "install-engine") == ""
+    assert len(start(project).splitlines()) == 1
+
+
+def test_the_engine_is_installed_again_if_its_lock_changes_or_it_is_gone(project: Path) -> None:
+    start(project)
+    start(project, "install-engine")
+    assert "Installing" in start(project, "install-engine", "--again")
+    (project / "requirements-builtin.txt").write_text("# changed")
+    assert "Installing" in start(project, "install-engine")
+
+
+def test_an_engine_that_cannot_be_installed_leaves_the_course_as_it_was(project: Path) -> None:
+    start(project)
+    start(project, "install-engine", status=1, FAKE_UV_STATUS="1", FAKE_PIP_STATUS="1")
+    assert len(start(project).splitlines()) == 1
+    assert "Installing" in start(project, "install-engine")
 
 
 def test_a_second_start_installs_nothing(project: Path) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from helpers.backends.errors import SettingsError
-from helpers.backends.sdks import ClientKind
+from helpers.backends.sdks import SDKS, ClientKind
 from helpers.language import _
 
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
@@ -22,6 +22,11 @@ def client_for(kind: ClientKind, url: str) -> Any:
     except (ValueError, kind.http.InvalidURL):
         # The library's own error names no variable, and may quote a proxy's password.
         raise SettingsError(_unreadable_proxy()) from None
+
+
+def check_variables(url: str) -> None:
+    """Name a proxy or certificate variable that would stop another library's client."""
+    client_for(ClientKind(SDKS[0], is_async=False), url).close()
 
 
 def proxy_variables(url: str) -> list[str]:

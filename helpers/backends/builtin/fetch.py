@@ -28,6 +28,9 @@ def fetch(model: HubModel) -> None:
                 _fetch_default(model, scratch)
             else:
                 _fetch_gguf(model, scratch)
+        except KeyboardInterrupt:
+            print("\n" + _("Run this again to go on from where the download stopped."))
+            raise
         except OSError as error:
             # numpy reports a full disk with no error number.
             if error.errno == errno.ENOSPC or shutil.disk_usage(scratch.parent).free < room.MB:

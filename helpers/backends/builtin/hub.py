@@ -14,11 +14,15 @@ import httpx2
 import huggingface_hub
 from huggingface_hub import constants, errors
 from huggingface_hub.file_download import http_get
-from huggingface_hub.utils._headers import build_hf_headers
+from huggingface_hub.utils import build_hf_headers
 
+from helpers.backends import network
 from helpers.backends.builtin.names import HubModel, RemoteFile, default_model
 from helpers.backends.errors import SettingsError
 from helpers.language import _
+
+HUGGING_FACE = "https://huggingface.co"
+constants.DOWNLOAD_CHUNK_SIZE = 2**18  # With its own 10 MB, the bar seems stuck on a slow line.
 
 
 def list_files(model: HubModel) -> list[str]:
@@ -58,7 +62,7 @@ def may_send_token(model: HubModel) -> bool | None:
 
     Nor does the default model need one, so a token that has expired cannot stand in its way.
     """
-    needed = constants.ENDPOINT == "https://huggingface.co" and model != default_model()
+    needed = constants.ENDPOINT == HUGGING_FACE and model != default_model()
     return None if needed else False
 
 
@@ -68,6 +72,7 @@ def _url(model: HubModel, name: str) -> str:
 
 @contextmanager
 def _explained(model: HubModel) -> Iterator[None]:
+    network.check_variables(constants.ENDPOINT)
     try:
         yield
     except errors.HfHubHTTPError as error:

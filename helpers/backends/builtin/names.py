@@ -65,10 +65,12 @@ def parse(model: str) -> Path | HubModel:
         return Path(model)
     name = model
     if host := _HOST.match(model):
-        name = unquote(re.split("[?#]", model[host.end() :])[0])
+        address = model[host.end() :].replace("?show_file_info=", "/")  # a model page's side panel
+        name = unquote(re.split("[?#]", address)[0])
     found = _NAME.fullmatch(name)
-    if not found and not host and model.lower().endswith(".gguf"):
-        return Path(model)  # There is no such file, as its reader will say.
+    is_file = model.lower().endswith(".gguf") and not (found and found["file"])
+    if is_file and not host and "://" not in model:
+        return Path(model)  # It is not there, or load_settings would have made its path absolute.
     if not found:
         raise SettingsError(
             _(
