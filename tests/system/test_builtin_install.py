@@ -276,7 +276,7 @@ def test_a_learners_first_use(origin, tmp_path):  # noqa: F811
     assert sum(path.stat().st_size for path in cache.rglob("*")) < model.stat().st_size + 100_000
     assert not (tmp_path / "hf").exists()
 
-    for later in (["progress"], ["--backend", "builtin", "prepare"]):
+    for later in (["--help"], ["--backend", "builtin", "prepare"]):
         assert "Installing" not in run(*OFFLINE, *START, *later, cwd=course, **env)
     ask = [*OFFLINE, ".venv/bin/python", "-c", ASK]
     assert "Paris" in run(*ask, cwd=course, COURSE_BACKEND="builtin", **env)
