@@ -33,10 +33,14 @@ def tidy(value: str) -> Secret:
 
 
 def text_of(saved: bytes) -> str:
-    from helpers.decoding import decode  # here, since most learners have no such file
+    if saved.isascii():
+        text = saved.decode()
+    else:
+        from helpers.decoding import decode  # here, since importing it would slow every start
 
+        text = decode(saved)
     # NFKC undoes full-width typing. The rest is invisible: pasted in, or left by PowerShell's >>.
-    return re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFKC", decode(saved)))
+    return re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFKC", text))
 
 
 def read(path: Path) -> dict[str, list[Secret]]:

@@ -14,7 +14,7 @@ import httpx2
 import huggingface_hub
 from huggingface_hub import constants, errors
 from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub.utils._headers import build_hf_headers
 
 from helpers.backends import network
 from helpers.backends.builtin.names import HubModel, RemoteFile, default_model
