@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import subprocess
 import sys
 import time
@@ -14,8 +15,8 @@ from helpers.backends.errors import SettingsError
 from helpers.language import _
 
 _SECONDS_TO_ANSWER = 30
-# The engine outlives the kernel that started it, and Jupyter's Stop must not reach it.
-_DETACHED_ON_WINDOWS = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+# Threads that spin while they wait for each other crawl as soon as a browser wants a core too.
+_SHARING_THE_CORES = {"OMP_WAIT_POLICY": "passive"}
 
 
 def find_or_start(model_file: Path, model: str) -> Address:
@@ -55,8 +56,9 @@ def _start(note: Note, model_file: Path, model: str) -> Address:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
-            creationflags=_DETACHED_ON_WINDOWS,
+            env=_SHARING_THE_CORES | dict(os.environ),
+            start_new_session=True,  # It outlives this kernel, whose Stop must not reach it.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same, on Windows
         )
     try:
         while not (address := note.read()):
