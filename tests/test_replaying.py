@@ -1,6 +1,7 @@
 """Recordings of the builtin model, and the system line that its requests get."""
 
 import asyncio
+import json
 from datetime import date
 
 import httpx2
@@ -156,3 +157,18 @@ def test_the_shipped_recordings_belong_to_lessons_and_come_from_the_engine():
             assert recordings._stored()[digest] == recording, "two files disagree"
             assert recording["model"] == recordings.MODEL
             assert f'"model":"{recordings.MODEL}"' in recording["reply"]
+
+
+@pytest.mark.parametrize(
+    ("language", "needless", "warm", "cold"),
+    [("en", "get_booking", "Naha", "Sapporo"), ("ja", "東京", "那覇", "札幌")],
+)
+def test_lesson_03s_recording_makes_the_mistakes_that_its_prose_describes(
+    language, needless, warm, cold
+):
+    recorded = recordings.read([file_for(lessons.find("03"), language)]).values()
+    first, *later, last = (json.loads(each["reply"])["choices"][0]["message"] for each in recorded)
+    assert needless in str(first["tool_calls"])
+    looked_up = str([message.get("tool_calls") for message in later])
+    assert warm in looked_up and cold in looked_up
+    assert warm in last["content"] and cold not in last["content"].rpartition("寒いのは")[2]
