@@ -30,13 +30,13 @@ def get_current_weather(
     """
     _check_unit(unit)
     if (place := _find(location)) is None:
-        return _unknown(location)
+        return unknown_place(location)
     high, low, sky = weather_on(place, _local_time(place).date())
     hours_from_warmest = abs((NOW.hour + place.longitude / 15 - 2) % 24 - 12)  # warmest at 14:00
     celsius = round(high - (high - low) * hours_from_warmest / 12)
     conditions = _describe(sky, celsius, location)
     now = {"temperature": _convert(celsius, unit), "unit": unit, "conditions": conditions}
-    return _report(place, location, now)
+    return report(place, location, now)
 
 
 def get_forecast(
@@ -57,7 +57,7 @@ def get_forecast(
     if not 1 <= days <= 7:
         raise ValueError(_("days must be from 1 to 7, not {days!r}", days=days))
     if (place := _find(location)) is None:
-        return _unknown(location)
+        return unknown_place(location)
     forecast = []
     for ahead in range(1, days + 1):
         day = _local_time(place).date() + timedelta(days=ahead)
@@ -65,7 +65,7 @@ def get_forecast(
         conditions = _describe(sky, (high + low) / 2, location)
         high, low = _convert(high, unit), _convert(low, unit)
         forecast.append({"date": str(day), "high": high, "low": low, "conditions": conditions})
-    return _report(place, location, {"unit": unit, "forecast": forecast})
+    return report(place, location, {"unit": unit, "forecast": forecast})
 
 
 def get_time(location: str) -> dict[str, Any]:
@@ -75,9 +75,9 @@ def get_time(location: str) -> dict[str, Any]:
         location: The name of a city, such as Tokyo or Paris.
     """
     if (place := _find(location)) is None:
-        return _unknown(location)
+        return unknown_place(location)
     time = f"{_local_time(place):%Y-%m-%d %H:%M}"
-    return _report(place, location, {"time": time, "timezone": place.timezone})
+    return report(place, location, {"time": time, "timezone": place.timezone})
 
 
 def _check_unit(unit: object) -> None:
@@ -91,13 +91,13 @@ def _find(location: object) -> Place | None:
     return find_place(location)
 
 
-def _unknown(location: str) -> dict[str, Any]:
+def unknown_place(location: str) -> dict[str, Any]:
     # Returned, not raised: a model can read this and try again.
     name = location if len(location) <= MAX_LENGTH else location[:MAX_LENGTH] + "..."
     return {"error": _("Unknown place: {name}", name=name), "suggestions": suggest(location)}
 
 
-def _report(place: Place, asked: str, facts: dict[str, Any]) -> dict[str, Any]:
+def report(place: Place, asked: str, facts: dict[str, Any]) -> dict[str, Any]:
     japanese = is_japanese(asked)
     name, country = (place.name_ja, place.country_ja) if japanese else (place.name, place.country)
     return {"location": name, "country": country, **facts, "source": _(SOURCE)}

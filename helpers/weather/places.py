@@ -118,6 +118,12 @@ def _runs(words: list[str]) -> Iterator[tuple[int, int, str]]:
             yield start, end, "".join(words[start:end])
 
 
+def all_places() -> list[Place]:
+    """Every place in the tables, biggest first."""
+    atlas = _atlas()
+    return [atlas.place(city) for city in range(len(atlas.rows))]
+
+
 def find_place(text: str) -> Place | None:
     """The place that all of the text names, or None. Among namesakes, the biggest."""
     return next(find_all(text), None)
