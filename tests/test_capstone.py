@@ -12,7 +12,7 @@ from helpers.cli import lessons
 from helpers.cli.rehearse import execute
 from helpers.resources import METADATA_KEY
 from helpers.weather.hotels import MockAgency
-from helpers.weather.places import all_places, find_place
+from helpers.weather.places import all_places, find_place, is_japanese
 
 STAGES = 6
 WORDS = {
@@ -97,7 +97,7 @@ def test_the_recorded_conversation_books_the_cheapest_hotel(tmp_path, language, 
     stay = {"hotel_id": cheapest["hotel_id"], "nights": 2, "total": 2 * cheapest["price"]}
     assert report["finished"]["bookings"] == [stay]
     assert shown["finished"].count(WORDS[language]["approval"]) == 1
-    assert history[-1]["content"].isascii() == (language == "en")
+    assert is_japanese(history[-1]["content"]) == (language == "ja")
     assert language == "en" or "ドル" in shown["finished"], "the Japanese prose points this out"
     assert bool(report["bookings"]) == bool(solved), "the learner's drafts must stay drafts"
 

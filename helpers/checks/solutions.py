@@ -12,7 +12,8 @@ def finished_planner(variables: dict[str, Any]) -> Any:
     """Lesson 12's `Planner` class, joined to the solutions in place of the learner's stages.
 
     The code comes from the course's own copy of the lesson. It runs in a copy of the notebook's
-    `variables`, so the learner's functions stay as they are.
+    `variables`, so the learner's functions stay as they are. After editing the lesson, run
+    scripts/update.py before scripts/record.py, so that the Japanese copy is up to date.
     """
     edition = NOTEBOOKS if current() == "en" else NOTEBOOKS / current()
     lesson = json.loads((edition / "12_capstone.ipynb").read_text("utf-8"))
