@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from datetime import date
 
 import httpx2
@@ -141,11 +142,13 @@ def test_the_system_line_goes_only_where_there_are_tools_and_no_other(request_, 
 
 
 @pytest.mark.parametrize("language", ["en", "ja"])
-def test_the_learner_sees_the_line_that_is_sent(language, capsys):
+def test_the_learner_sees_the_line_when_it_is_sent(language, record, capsys):
     set_language(language)
-    connect(OpenAI, needs="builtin_model")
     sent = defaults.fill_in({"messages": QUESTION, "tools": TOOLBOX.schemas})["messages"][0]
-    assert sent["content"] in capsys.readouterr().out
+    record(lambda: talk(AsyncOpenAI))
+    assert capsys.readouterr().out.count(sent["content"]) == 1
+    record(lambda: talk(AsyncOpenAI, [{"role": "system", "content": "Be brief."}, *QUESTION]))
+    assert sent["content"] not in capsys.readouterr().out
 
 
 def test_the_shipped_recordings_belong_to_lessons_and_come_from_the_engine():
@@ -160,15 +163,18 @@ def test_the_shipped_recordings_belong_to_lessons_and_come_from_the_engine():
 
 
 @pytest.mark.parametrize(
-    ("language", "needless", "warm", "cold"),
-    [("en", "get_booking", "Naha", "Sapporo"), ("ja", "東京", "那覇", "札幌")],
+    ("language", "needless", "cities", "wrong"),
+    [
+        ("en", "get_booking", ["Naha", "Sapporo"], r"Sapporo is[^.]*warmer"),
+        ("ja", "東京", ["那覇", "札幌"], r"寒いのは、?那覇"),
+    ],
 )
 def test_lesson_03s_recording_makes_the_mistakes_that_its_prose_describes(
-    language, needless, warm, cold
+    language, needless, cities, wrong
 ):
     recorded = recordings.read([file_for(lessons.find("03"), language)]).values()
     first, *later, last = (json.loads(each["reply"])["choices"][0]["message"] for each in recorded)
     assert needless in str(first["tool_calls"])
     looked_up = str([message.get("tool_calls") for message in later])
-    assert warm in looked_up and cold in looked_up
-    assert warm in last["content"] and cold not in last["content"].rpartition("寒いのは")[2]
+    assert all(city in looked_up for city in cities)
+    assert re.search(wrong, last["content"])

@@ -93,8 +93,6 @@ def _lacks_the_model(needs: str | None, backend: str) -> bool:
 def _replay(client_class: type[Client], pace: float) -> tuple[Client, str]:
     from helpers.backends import recordings
 
-    print(_("Recording: this client replays a real model. No model runs for it now."))
-    print(defaults.note())
     client = simulate(client_class, recordings.Player(), pace)
     around_requests(client, recordings.explaining_a_miss)
     return client, recordings.MODEL

@@ -45,27 +45,34 @@ class Player:
     """Stands where the engine would, and answers only what the engine was once asked."""
 
     def __init__(self) -> None:
-        self._labelled: set[tuple[int, str]] = set()
+        self._said: set[tuple[object, str]] = set()
 
     def respond(self, path: str, body: bytes) -> Response:
-        recording = find(path, defaults.fill_in(json.loads(body or b"{}")))
+        asked = json.loads(body or b"{}")
+        request = defaults.fill_in(asked)
+        recording = find(path, request)
         if recording is None:
             return Response(404, {}, b"")
-        self._label(recording)
+        label = _("Recording: {model} gave these replies on {date}.", **recording)
+        self._say_once(label, _previous_cell())  # No cell's output may be taken for a live one.
+        if request != asked:
+            self._say_once(defaults.note())
         reply = recording["reply"].encode()
         if not reply.startswith(b"{"):
             events = [event + b"\n\n" for event in reply.split(b"\n\n") if event]
             return Response(200, {"content-type": "text/event-stream"}, events)
         return Response(200, {"content-type": "application/json"}, reply)
 
-    def _label(self, recording: Json) -> None:
-        """Once in each cell, so that no output can be taken for a live one."""
-        label = _("Recording: {model} gave these replies on {date}.", **recording)
-        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        occasion = (getattr(shell, "execution_count", 0), label)
-        if occasion not in self._labelled:
-            self._labelled.add(occasion)
-            print(label)
+    def _say_once(self, text: str, occasion: object = None) -> None:
+        if (occasion, text) not in self._said:
+            self._said.add((occasion, text))
+            print(text)
+
+
+def _previous_cell() -> object:
+    """Something that is new for each run of a cell. Outside a notebook, it is None."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell and shell.last_execution_result
 
 
 @contextmanager
