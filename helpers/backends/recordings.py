@@ -45,7 +45,7 @@ class Player:
     """Stands where the engine would, and answers only what the engine was once asked."""
 
     def __init__(self) -> None:
-        self._labelled: set[tuple[int, str]] = set()
+        self._labelled: set[tuple[str, str]] = set()
 
     def respond(self, path: str, body: bytes) -> Response:
         recording = find(path, defaults.fill_in(json.loads(body or b"{}")))
@@ -62,7 +62,8 @@ class Player:
         """Once in each cell, so that no output can be taken for a live one."""
         label = _("Recording: {model} gave these replies on {date}.", **recording)
         shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        occasion = (getattr(shell, "execution_count", 0), label)
+        # Not the execution count, which stands still under nbval.
+        occasion = (getattr(shell, "parent_header", {}).get("msg_id", ""), label)
         if occasion not in self._labelled:
             self._labelled.add(occasion)
             print(label)
