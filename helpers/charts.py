@@ -42,11 +42,13 @@ def progress(items: Iterable[Item]) -> Iterator[Item]:
     # It only ever appends. Redrawing a line would make the stored output depend on timing.
     waiting = list(items)
     drawn = 0
-    opening = _("Working through {count:,} items ", count=len(waiting))
-    print(opening if waiting else _("Nothing to do."), end="", flush=True)
+    if not waiting:
+        print(_("Nothing to do."), end="")
     try:
         for done, item in enumerate(waiting, 1):
             yield item
+            if done == 1:  # not before, since a first request may print a label of its own
+                print(_("Working through {count:,} items ", count=len(waiting)), end="")
             due = done * WIDTH // len(waiting)
             print("." * (due - drawn), end="", flush=True)
             drawn = due
