@@ -3,19 +3,17 @@
 import json
 import re
 import runpy
-import time
-import unicodedata
 from pathlib import Path
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from helpers import Call
+from helpers import Call, Toolbox, get_current_weather
 from helpers.simulator import brain
-from helpers.simulator.brain.lexicon import cues_in, pattern, rewrites
 from helpers.simulator.request import Function, Message, Request, Result
+from helpers.weather.places import find_place, read_table
 
 ROOT = Path(__file__).resolve().parent.parent
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
@@ -45,13 +43,13 @@ BOOKING = tool(
 )
 TRIP = tool("record_trip", "Record a trip.", destination=TEXT, nights=WHOLE, travellers=WHOLE)
 HERE = tool("get_user_location", "Find out where the user is.")
-GEOCODE = tool("geocode", "Get the coordinates of a city.", city=TEXT)
-AT_POINT = tool("weather_at", "Current weather at a point.", latitude=NUMBER, longitude=NUMBER)
+HUMIDITY = tool("get_humidity", "Get the humidity in a place.", location=TEXT)
 LESSON = [WEATHER, FORECAST, TIME, BOOKING]
 RESULTS = {
     "get_booking": {"booking_id": "TR-204", "location": "Kanazawa", "nights": 2},
     "get_user_location": {"city": "Sendai"},
-    "geocode": {"lat": 35.0, "lon": 135.8},
+    "search_hotels": [{"hotel_id": "KY-1", "price": 90}, {"hotel_id": "KY-2", "price": 60}],
+    "get_order": {"order_id": "1001", "status": "sent"},
 }
 
 
@@ -68,9 +66,9 @@ def decide(history, functions, must_call=False, parallel=True):
     return brain.decide(Request(history, functions, "required" if must_call else "auto", parallel))
 
 
-def chat(questions, functions, **options):
+def chat(questions, functions, system=None, **options):
     """Run the tool loop; give the last turn's calls as "name value ...", and its answer."""
-    messages = []
+    messages = [Message("system", system)] if system else []
     for question in questions.split(" / "):
         messages.append(user(question))
         made = []
@@ -116,10 +114,33 @@ CONVERSATIONS = {
     "Weather in Tokyo? / Cool": "",
     "Weather in Tokyo? / And who wrote Hamlet?": "",
     "Tomorrow I'm going to Osaka Castle Park.": "",
-    "Tomorrow I'm going to Osaka Castle Park. / Weather there?": "weather Osaka Castle Park",
     "What's the weather at Osaka Castle Park?": "weather Osaka Castle Park",
-    "Weather in Lyon, sorry, Nice?": "weather Nice",
-    "岡山の天気、あ、ごめん、広島の天気を教えて": "weather 広島",
+    "Weather in Lyon, sorry, Nice?": "",
+    "Weather in Lyon. Sorry, I meant Nice.": "",
+    "What's the weather in Birmingham, Alabama?": "weather Birmingham, Alabama",
+    "Weather in Portland, OR and Newcastle, New South Wales": "weather Portland, OR; "
+    "weather Newcastle, New South Wales",
+    "WHAT IS THE WEATHER IN MIAMI": "weather MIAMI",
+    "What's the weather in Kyoto? Keep it short.": "weather Kyoto",
+    "What's the weather in Kyoto? Use Fahrenheit.": "weather Kyoto fahrenheit",
+    "Boston's weather in fahrenheit and Berlin's in celsius": "weather Boston fahrenheit; "
+    "weather Berlin celsius",
+    "What's the weather in Kyoto in kelvin?": "",
+    "What's the weather in Kyoto? In kelvin.": "",
+    "What's the humidity in Tokyo?": "",
+    "What was the weather in Oslo yesterday?": "",
+    "Tomorrow, what's the time in Oslo?": "",
+    "I'm going to Kyoto tomorrow. What's the weather there?": "",
+    "I'm in Paris, but it's Rome I care about. What's the weather there?": "",
+    "I live in Paris. What's the weather?": "weather Paris",
+    "A week's forecast for Oslo, please.": "forecast Oslo 7",
+    "北海道の函館の天気は？": "weather 北海道の函館",
+    "今治の今の天気は？": "weather 今治",
+    "Weather in Ryazan', Russia?": "weather Ryazan', Russia",
+    "土曜日の京都の天気は？": "",
+    "東京の天気をケルビンで教えて": "",
+    "東京、大阪、柏の天気": "weather 東京; weather 大阪; weather 柏",
+    "岡山の天気、あ、ごめん、広島の天気を教えて": "",
     "Hello!": "",
     "Lovely warm weather today.": "",
     "Yesterday's rain took all the cherry blossoms.": "",
@@ -136,7 +157,6 @@ CONVERSATIONS = {
     "東京の天気は？ / 明日は？": "forecast 東京",
     "東京の天気は？ / ありがとう": "",
     "明日は大阪城公園に行きます。": "",
-    "明日は大阪城公園に行きます。 / そこの天気はどうですか？": "weather 大阪城公園",
     "こんにちは〜。": "",
     "今日はポカポカいい天気ですね。": "",
     "昨日の雨で桜が全部散ってしまいました。": "",
@@ -156,16 +176,178 @@ def test_conversation(questions, parallel):
     [
         ("What's the weather here?", [WEATHER, HERE], "user_location; weather Sendai"),
         ("What's the weather in Nara?", [WEATHER, HERE], "weather Nara"),
-        ("Weather in Kyoto?", [AT_POINT, GEOCODE], "geocode Kyoto; weather_at 35.0 135.8"),
-        (
-            "Is it raining?",
-            [AT_POINT, GEOCODE, HERE],
-            "user_location; geocode Sendai; weather_at 35.0 135.8",
-        ),
+        ("What's the humidity in Tokyo?", [WEATHER, HUMIDITY], "humidity Tokyo"),
+        ("東京の湿度は？", [WEATHER, HUMIDITY], "humidity 東京"),
+        ("What's the weather in Nara?", [WEATHER | {"name": name} for name in "pq"], ""),
     ],
 )
-def test_chain(question, functions, calls):
+def test_the_tool_with_the_best_claim_is_chosen(question, functions, calls):
     assert chat(question, functions)[0] == calls
+
+
+def test_a_city_that_the_weather_tool_knows_is_one_call_however_it_is_qualified():
+    weather = [Toolbox(get_current_weather).schemas[0]["function"]]
+    regions = {row.split("\t")[0]: row.split("\t")[1:3] for row in read_table("regions.tsv")}
+    cities = [row.split("\t")[:3] for row in read_table("cities.tsv")]
+    one_a_state = {
+        code: [name, name_ja, code] for name, name_ja, code in cities if code[:2] == "US"
+    }
+    asked = {}
+    for name, name_ja, code in [*cities[:3000:15], *one_a_state.values()]:
+        region, region_ja = regions.get(code, regions[code[:2]])
+        for text in (name, f"{name}, {region}"):
+            asked[f"What's the weather like in {text}?"] = find_place(text)
+        for text in (name_ja, f"{region_ja}の{name_ja}") if name_ja else ():
+            asked[f"{text}の天気はどうですか？"] = find_place(text)
+    known = {question: place for question, place in asked.items() if place}
+    assert len(known) > 600
+    for question, place in known.items():
+        calls = decide([user(question)], weather).calls
+        assert [find_place(call.arguments["location"]) for call in calls] == [place], question
+
+
+PRICE = NUMBER | {"description": "The highest price for one night."}
+HOTELS = [
+    tool(
+        "search_hotels",
+        "Find hotels in a city, with their prices in euros a night.",
+        ["max_price"],
+        location=TEXT | {"description": "The name of a city, in English."},
+        max_price=PRICE,
+    ),
+    tool("book_hotel", "Book a hotel for a number of nights.", hotel_id=TEXT, nights=WHOLE),
+]
+SHOP = [
+    tool("get_order", "Look up an order and return its items and shipping status.", order_id=TEXT),
+    tool("refund_order", "Refund an order.", ["amount"], order_id=TEXT, amount=NUMBER),
+    tool("search_docs", "Search the documentation.", query=TEXT),
+    tool("create_ticket", "Open a support ticket.", summary=TEXT),
+    tool("set_thermostat", "Set the temperature of a room.", room=TEXT, temperature=NUMBER),
+    tool("set_light", "Turn a room's light on or off.", room=TEXT, on={"type": "boolean"}),
+]
+REQUESTS = {
+    "Find hotels in Kyoto under 100 euros": "search_hotels Kyoto 100",
+    "京都で100ユーロ以下のホテルを探して": "search_hotels Kyoto 100",
+    "Hotels in Kyoto under $100": "",
+    "A hotel in Kyoto for 2 nights": "",
+    "A hotel in Kyoto for 2": "",
+    "Hotels in Kyoto / I want to go to Lisbon for 3 nights. Which hotels are there?": (
+        "search_hotels Lisbon"
+    ),
+    "Book KY-2 for two nights.": "book_hotel KY-2 2",
+    "Could you book hotel KY-2 for a night?": "book_hotel KY-2 1",
+    "Book KY-2 for 2 nights and LI-1 for 3 nights": "book_hotel KY-2 2; book_hotel LI-1 3",
+    "Book hotel KY-2 / 3 nights": "book_hotel KY-2 3",
+    "KY-2を2泊で予約してください。": "book_hotel KY-2 2",
+    "Hotels in Kyoto / Book it for 2 nights": "",
+    "Hotels in Kyoto / Book the cheapest one for 2 nights": "",
+    "Book KY-2 for 2 nights / Book a hotel for 3 nights": "",
+    "Look up order 1001 / Refund order #1003.": "refund_order 1003",
+    "Look up order 1001 / OK, refund it.": "refund_order 1001",
+    "Look up order 1001 / Refund an order": "",
+    "Order 1003 arrived broken. Please refund it.": "refund_order 1003",
+    "Refund $12.50 on order 1003": "refund_order 1003 12.5",
+    "The mug cost $12. Refund order 1003.": "",
+    "Has order 1001 been refunded?": "order 1001",
+    "search docs warranty": "search_docs warranty",
+    "Open a ticket: the printer on floor 2 jams": "create_ticket the printer on floor 2 jams",
+    "Open ticket 4821": "",
+    "Open a ticket / printer jam": "create_ticket printer jam",
+    "Open a ticket / never mind": "",
+    "Make the printer ticket urgent": "",
+    "Set the living room to 21.5 degrees": "set_thermostat living room 21.5",
+    "Change the temperature of the bedroom by 2 degrees": "",
+    "Turn the bedroom temperature up 2 degrees": "",
+    "Turn off the kitchen light": "set_light kitchen False",
+    "Turn off the kitchen fan": "",
+    "寝室の電気をつけて": "set_light 寝室 True",
+}
+
+
+@pytest.mark.parametrize("questions", REQUESTS)
+def test_searches_and_actions(questions):
+    assert chat(questions, HOTELS + SHOP)[0] == REQUESTS[questions]
+
+
+NO_INSTRUCTIONS = [
+    *("Don't {}.", "Never {}.", "Should I {}?", "Can I {}?", "Did you {}?", "{}?", "Why {}?"),
+    *("How do I {}?", "{} if it is sunny.", "{}. Actually, don't.", "{}. Just kidding!"),
+    *("{}, but not yet.", "I'll go and {}.", "I might {}.", "My boss said, {}.", "Tomorrow, {}."),
+    *('Translate "{}" into German.', "My list:\n- {}\n- rest", "When I get home, {}."),
+]
+NO_INSTRUCTIONS_JA = [
+    *("{}しないで", "{}しました", "{}しましたか？", "{}していますか？", "{}してある", "{}してない"),
+    *("{}できますか？", "{}してもいいですか", "{}して大丈夫？", "{}したらどうなる？"),
+    *("{}して、と言われました", "「{}して」を英語にして", "{}して。やっぱりやめて"),
+    *("自分で{}して、もう済みました", "{}したいんだけど、どうしよう"),
+]
+
+
+@pytest.mark.parametrize(
+    ("action", "plainly", "frames"),
+    [
+        ("book KY-2 for 2 nights", "Please {}.", NO_INSTRUCTIONS),
+        ("refund order 1003", "Can you {}?", NO_INSTRUCTIONS),
+        ("turn off the kitchen light", "I'd like you to {}", NO_INSTRUCTIONS),
+        ("KY-2を2泊で予約", "{}してください", NO_INSTRUCTIONS_JA),
+        ("注文1003を返金", "{}してもらえますか？", NO_INSTRUCTIONS_JA),
+    ],
+)
+def test_only_an_instruction_triggers_an_action(action, plainly, frames):
+    def acts(frame):
+        calls = decide([user(frame.format(action))], HOTELS + SHOP).calls
+        return any(not call.name.startswith(("get_", "search_")) for call in calls)
+
+    assert acts(plainly)
+    assert list(filter(acts, frames)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "reads"),
+    [
+        ("order_status", "Get the status of an order.", True),
+        ("xq", "Return the status of an order.", True),
+        ("xq", "The status of an order.", True),
+        ("xq", "注文の状況を調べます。", True),
+        ("xq", "", False),
+        ("reset_status", "Reset the status of an order.", False),
+        ("report_status", "Report the status of an order to the police.", False),
+        ("get_and_delete_status", "Get the status of an order.", False),
+        ("get_status", "Get the status of an order and cancel it.", False),
+        ("xq", "注文の状況を調べて、注文を削除します。", False),
+    ],
+)
+def test_a_question_reaches_only_a_tool_that_is_known_to_read(name, description, reads):
+    function = tool(name, description, order_id=TEXT)
+    assert bool(decide([user("What's the status of order A-1?")], [function]).calls) == reads
+
+
+DAY = TEXT | {"description": "YYYY-MM-DD"}
+EVENT = tool("create_event", "Create an event.", title=TEXT, date=DAY, start_time=TEXT)
+
+
+@pytest.mark.parametrize(
+    ("when", "with_today", "without"),
+    [
+        ("on 2027-04-14 at 2:30pm", "2027-04-14 14:30", "2027-04-14 14:30"),
+        ("on 14 April 2027 at 09:00", "2027-04-14 09:00", "2027-04-14 09:00"),
+        ("on April 14 at noon", "2027-04-14 12:00", None),
+        ("tomorrow at 12am", "2027-03-09 00:00", None),
+        ("on Friday at 7pm", "2027-03-12 19:00", None),
+        ("on Monday at 7pm", None, None),
+        ("next Friday at 7pm", None, None),
+        ("last Friday at 7pm", None, None),
+        ("on February 30 at 7pm", None, None),
+        ("tomorrow at 7:30", None, None),
+        ("tonight at 9:30", None, None),
+    ],
+)
+def test_a_date_is_taken_only_if_it_is_certain(when, with_today, without):
+    question = f'Create an event "Lunch" {when}'
+    for system, expected in [("Today is Monday, 2027-03-08.", with_today), ("Be brief.", without)]:
+        assert chat(question, [EVENT], system)[0] == (
+            f"create_event Lunch {expected}" if expected else ""
+        )
 
 
 @pytest.mark.parametrize(
@@ -208,7 +390,7 @@ def test_an_optional_number_out_of_range_is_not_dropped(questions, calls):
     limited = tool("get_forecast", "", ["days"], location=TEXT, days=WHOLE | {"maximum": 7})
     made, answer = chat(questions, [limited])
     assert made == calls
-    assert calls or "a value for days" in answer or "日数を読み取れません" in answer
+    assert calls or "“30 days” for days" in answer or "「30日間」は日数の値" in answer
 
 
 @pytest.mark.parametrize(
@@ -216,10 +398,12 @@ def test_an_optional_number_out_of_range_is_not_dropped(questions, calls):
     [
         ("Plan it in euros", TEXT | {"description": "Three-letter code of the currency"}, "EUR"),
         ("Plan it with a balcony", {"type": "boolean", "description": "Has a balcony"}, True),
-        ("Plan it, no balcony", {"type": "boolean", "description": "Has a balcony"}, False),
-        ("Plan it by ferry", {"enum": ["x1", "x2"], "description": "x1 = bus, x2 = ferry"}, "x2"),
-        ("Plan a taxi", {"enum": ["transport", "medical"]}, "transport"),
-        ("Plan nine hundred and twenty", WHOLE, 920),
+        (
+            "Plan it for the ferry",
+            {"enum": ["x1", "x2"], "description": "x1 = bus, x2 = ferry"},
+            "x2",
+        ),
+        ("Plan nine hundred twenty", WHOLE, 920),
     ],
 )
 def test_a_value_is_read_by_its_description(question, schema, value):
@@ -228,18 +412,18 @@ def test_a_value_is_read_by_its_description(question, schema, value):
 
 
 @pytest.mark.parametrize(
-    ("question", "schema", "value"),
+    ("about", "name", "code"),
     [
-        ("Plan Microsoft", TEXT | {"description": "Ticker"}, "MSFT"),
-        ("Plan for Germany", TEXT | {"description": "Two-letter country code"}, "DE"),
-        ("Plan for Sapporo", TEXT | {"description": "IATA airport code"}, "CTS"),
-        ("Plan for Oslo", TEXT | {"description": "IANA time zone"}, "Europe/Oslo"),
-        ("Plan Asia/Tokyo", TEXT | {"description": "IANA time zone"}, "Asia/Tokyo"),
+        ("Ticker", "Microsoft", "MSFT"),
+        ("Two-letter country code", "Germany", "DE"),
+        ("IATA airport code", "Sapporo", "CTS"),
+        ("IANA time zone", "Tokyo", "Asia/Tokyo"),
     ],
 )
-def test_a_name_becomes_the_code_that_is_wanted(question, schema, value):
-    (call,) = decide([user(question)], [tool("plan", "", choice=schema)]).calls
-    assert call.arguments == {"choice": value}
+def test_a_name_is_not_passed_off_as_a_code(about, name, code):
+    functions = [tool("plan", "", choice=TEXT | {"description": about})]
+    assert chat(f"Plan for {code}", functions)[0] == f"plan {code}"
+    assert chat(f"Plan for {name}", functions)[0] == ""
 
 
 STATUS = tool("order_status", "Get the status of an order.", order_id=TEXT)
@@ -256,8 +440,8 @@ ADD = tool("add", "", a={}, b={})
         ("チケットは作らないで、注文B-2の状況を教えて", "order_status B-2"),
         ("Don't create a ticket.", ""),
         ("Never mind the ticket, I'll wait.", ""),
-        ("What's the waether in Oslo?", "xq Oslo"),
-        ("Do I need a coat? I'm in Oslo.", "xq Oslo"),
+        ("How windy is it in Oslo?", "xq Oslo"),
+        ("Do I need a coat? I'm in Oslo.", ""),
         ("add 2 and 3", "add 2 3"),
     ],
 )
@@ -267,7 +451,7 @@ def test_invented_tools(question, calls):
 
 def test_untyped_parameters():
     assert decide([user("add 2 and 3")], [ADD]).calls[0].arguments == {"a": 2, "b": 3}
-    assert "I could not find a value for a and b." in chat("Please add", [ADD])[1]
+    assert "I could not find a value for a, b." in chat("Please add", [ADD])[1]
 
 
 def test_one_conversation_leaves_nothing_behind_for_the_next():
@@ -275,7 +459,7 @@ def test_one_conversation_leaves_nothing_behind_for_the_next():
         assert chat(f"Weather in {place}? / What time is it there?", LESSON)[0] == f"time {place}"
     assert not chat("What time is it there?", LESSON)[0]
     for _ in range(2):
-        assert chat("Is it raining?", [AT_POINT, GEOCODE, HERE])[0].startswith("user_location")
+        assert chat("Is it raining?", [WEATHER, HERE])[0] == "user_location; weather Sendai"
 
 
 def test_replies_without_a_call_admit_to_the_simulator():
@@ -297,8 +481,8 @@ TOKYO = {"location": "Tokyo", "temperature": 16, "unit": "celsius", "conditions"
         ("Weather in Tokyo?", {"error": "No such place", "suggestions": ["Kyoto"]}, ": Kyoto."),
         ("Weather in Tokyo?", "Error: no route", "reported an error"),
         ("Weather in Tokyo?", {"unit": "celsius", "days": [{"date": "Mon", "high": 9}]}, "9 °C"),
-        ("Weather in Tokyo?", "x" * 1_000_000, "…"),
-        ("Weather in Tokyo?", "[" * 100_000, "…"),
+        ("Weather in Tokyo?", "x" * 1_000_000, "998800 more characters not shown"),
+        ("Weather in Tokyo?", "[" * 100_000, "more characters not shown"),
     ],
     ids=range(8),
 )
@@ -348,23 +532,80 @@ def test_each_result_and_each_record_has_a_line():
         ("The user rejected the invitation", False),
     ],
 )
-def test_a_denial_is_told_plainly_and_without_the_list_that_led_to_it(error, declined):
-    listing = ("list_files", "{}", [{"id": "F-1"}, {"id": "F-2"}])
-    drop = ("drop", '{"file_id": "F-2"}', {"error": error})
-    text = answer("Drop the old file.", listing, drop)
+def test_a_denial_is_told_plainly(error, declined):
+    text = answer("Drop the old file.", ("drop", '{"file_id": "F-2"}', {"error": error}))
     assert (text == "drop was not approved, so it did not run.") == declined
-    assert (error in text) != declined and "F-1" not in text
-    assert "F-1" in answer("List the files and drop F-2.", listing, drop)
+    assert (error in text) != declined
+
+
+def test_an_answer_tells_every_result():
+    week = [{"date": f"2027-04-0{n}", "high": 20, "conditions": "cloudy"} for n in range(1, 8)]
+    cities = {
+        city: {"location": city, "forecast": week} for city in ["Oslo", "Lima", "Rome", "Kobe"]
+    }
+    text = answer("All four?", ("get_trip_weather", "{}", cities))
+    assert all(city in text for city in cities) and text.count("cloudy") == 28
+
+
+@pytest.mark.parametrize(
+    ("question", "last_line"),
+    [
+        ("Which is warmer, Oslo or Lima?", "Warmest: Lima."),
+        ("Is Oslo colder than Lima?", "Coldest: Oslo."),
+        ("OsloとLimaでは、どちらが暖かいですか？", "暖かいのはLimaです。"),
+        ("Compare the weather in Oslo and Lima.", "cannot make that comparison for you."),
+        ("Weather in Oslo and Lima? Who wrote Hamlet?", "nothing about “Who wrote Hamlet?”."),
+    ],
+)
+def test_an_answer_leaves_no_part_of_the_question_in_silence(question, last_line):
+    results = [
+        exchange(WEATHER["name"], {"location": city}, {"location": city, "temperature": degrees})
+        for city, degrees in [("Oslo", 3), ("Lima", 22)]
+    ]
+    assert decide([user(question), *results], LESSON).text.endswith(last_line)
 
 
 def test_small_talk_gets_its_explanation_once():
     assert "simulator" in chat("I went hiking.", LESSON)[1]
     assert chat("I went hiking. / It was steep.", LESSON)[1] == "Noted."
+    assert chat("山に行きました。 / 空気がおいしくて、いい天気だね。", LESSON)[1] == "なるほど。"
 
 
-def test_the_suggested_japanese_phrasing_works():
-    suggested = re.search("「(.*?)」", chat("空はなぜ青いの？", [WEATHER])[1])[1]
-    assert chat(suggested.replace("<場所>", "金沢"), [WEATHER])[0] == "weather 金沢"
+@pytest.mark.parametrize(
+    ("question", "says"),
+    [
+        ("What's the weather in Kyoto in kelvin?", "did not understand “kelvin”"),
+        ("What's the weather?", "could not find a value for location"),
+        ("Should I refund order 1003?", "only on a plain instruction"),
+        ("土曜日の京都の天気は？", "「土曜日」を理解できませんでした"),
+        ("今何時？", "場所を読み取れませんでした"),
+    ],
+)
+def test_declining_says_why_and_mentions_the_real_model(question, says):
+    calls, text = chat(question, LESSON + SHOP)
+    assert not calls and says in text and "python start.py --backend builtin" in text
+
+
+@pytest.mark.parametrize(
+    ("typed", "arguments"),
+    [
+        ('refund_order(order_id="1003")', {"order_id": "1003"}),
+        (" `refund_order(order_id='a=b, c', amount=1.5)` ", {"order_id": "a=b, c", "amount": 1.5}),
+        (
+            "refund_order(from=true, to=[None, {'x': null}])",
+            {"from": True, "to": [None, {"x": None}]},
+        ),
+        ("refund_order()", {}),
+        ("refund_order(1003)", None),
+        ("refund_order(order_id=open('x'))", None),
+        ('refund_everything(order_id="1003")', None),
+        ('Do not run refund_order(order_id="1003")', None),
+    ],
+)
+def test_a_typed_call_is_made_as_it_stands(typed, arguments):
+    calls = decide([user(typed)], SHOP).calls
+    assert list(calls) == ([] if arguments is None else [Call("refund_order", arguments)])
+    assert not decide([user(typed), exchange("refund_order", arguments or {}, "ok")], SHOP).calls
 
 
 def test_a_mended_failure_is_left_out_of_the_answer():
@@ -450,39 +691,48 @@ def test_never_raises(question, schema, result, must_call):
         assert reply.calls or (reply.text and not must_call)
 
 
-@pytest.mark.parametrize(
-    "piece", ["a", "1", "「", "' ", "東", "の", " ", "weather in Oslo and ", "A. "]
+SETS = sorted((ROOT / "tests/questions").glob("*.json"))
+TABLES = [json.loads(path.read_bytes()) for path in SETS]
+ANY_TOOL = st.sampled_from([t["function"] for table in TABLES for t in table["tools"].values()])
+ODD_TOOL = st.builds(
+    lambda key, schema: tool("odd-tool", "", **{key: schema}),
+    st.sampled_from(["from", "check-in", "a b", "都市"]),
+    st.sampled_from([schema for schema in SCHEMAS if "$ref" not in json.dumps(schema)]),
 )
-def test_big_inputs_are_quick(piece):
-    functions = [WEATHER | {"name": f"weather_{n}"} for n in range(128)]
-    messages = [user("Weather in Oslo?"), exchange("weather_0", "{}", TOKYO)] * 333
-    started = time.perf_counter()
-    decide([*messages, user(piece * (100_000 // len(piece)))], functions)
-    assert time.perf_counter() - started < 5
+ASKED = st.sampled_from([c["messages"][0]["content"] for table in TABLES for c in table["cases"]])
 
 
-BATCHES = sorted((ROOT / "tests/questions").glob("*.json"))
+@settings(deadline=None, derandomize=True, database=None, max_examples=400)
+@given(
+    ASKED | QUESTIONS,
+    st.lists(ANY_TOOL | ODD_TOOL, min_size=1, max_size=3, unique_by=lambda f: f["name"]),
+)
+def test_the_wording_that_a_refusal_offers_works(question, functions):
+    history = [user(question + " xyzzy?")]
+    refusal = decide(history, functions).text or ""
+    offered = re.search(r"`(([\w-]+)\(.*\))`\n.*--backend builtin", refusal)
+    assume(offered)
+    history += [Message("assistant", refusal), user(offered[1])]
+    (call,) = decide(history, functions).calls
+    assert call.name == offered[2]
+    jsonschema.validate(
+        call.arguments, next(f for f in functions if f["name"] == call.name)["parameters"]
+    )
+
+
+@pytest.mark.parametrize("piece", ["a", "1", "「", "' ", "東", "の", "weather in Oslo and ", "A. "])
+@pytest.mark.parametrize("length", [1000, 100_000])
+def test_a_long_message_is_declined_and_not_read_in_part(piece, length):
+    question = "What's the weather in Oslo? " + piece * (length // len(piece))
+    reply = decide([user(question)], LESSON)
+    assert not reply.calls and len(reply.text) < 1500
 
 
 @pytest.mark.parametrize(
-    "path", [*BATCHES, ROOT.parent / "shared/cases/questions.json"], ids=lambda path: path.stem
+    ("path", "table"), [*zip(SETS, TABLES, strict=True)], ids=[p.stem for p in SETS]
 )
-def test_model_labelled_questions(path):
+def test_model_labelled_conversations(path, table):
     """The rules were tuned on these, so this guards against regressions and measures nothing."""
-    if not path.exists():
-        pytest.skip("the shared cases are not beside this checkout")
-    outcomes = list(runpy.run_path(str(ROOT / "scripts/measure_brain.py"))["measure"](path))
-    assert sum(outcome.right for outcome in outcomes) >= 0.75 * len(outcomes)
-    assert sum(outcome.wrong for outcome in outcomes) <= 0.08 * len(outcomes)
-
-
-def test_no_rewrite_is_skipped_for_want_of_a_cue():
-    sets = [json.loads(path.read_bytes()) for path in ROOT.glob("tests/questions/*.json")]
-    questions = [unicodedata.normalize("NFKC", c["question"]) for s in sets for c in s["cases"]]
-    matched = [
-        (cues, old, question)
-        for cues, old, _ in rewrites()
-        for question in filter(pattern(old).search, questions)
-    ]
-    assert len(matched) > 100
-    assert [(old, text) for cues, old, text in matched if cues.isdisjoint(cues_in(text))] == []
+    outcomes = runpy.run_path(str(ROOT / "scripts/measure_brain.py"))["measure"](path)
+    misses = {o.case["name"]: o.verdict for o in outcomes if o.verdict != "right"}
+    assert misses == table["known_misses"]

@@ -129,6 +129,12 @@ def find_place(text: str) -> Place | None:
     return next(find_all(text), None)
 
 
+def is_listed(name: str) -> bool:
+    """Is this, by itself, a name of a city or a region?"""
+    atlas, key = _atlas(), "".join(split_words(name))
+    return key in atlas.cities or key in atlas.regions
+
+
 def find_all(text: str, area: str = "") -> Iterator[Place]:
     """Each place of this name, the likeliest first. `area` is a country or region to keep to."""
     atlas = _atlas()

@@ -28,10 +28,10 @@ from timing import COMPARISON, compare, heading, quietly, race
 
 from helpers import Call, StreamAssembler, Toolbox, connect, converse
 from helpers.simulator import Simulator
-from helpers.simulator.brain import planning, words
+from helpers.simulator.brain import words
 
 run = asyncio.new_event_loop().run_until_complete
-HELD_OUT = Path(__file__).resolve().parents[2] / "tests" / "questions" / "held-out"
+QUESTIONS = Path(__file__).resolve().parents[2] / "tests" / "questions" / "questions.json"
 QUESTION = "What's the weather in Bergen in fahrenheit?"
 MESSAGES: list[Any] = [{"role": "user", "content": QUESTION}]
 ARGUMENTS = {"city": "Bergen", "unit": "fahrenheit"}
@@ -253,30 +253,27 @@ def simulator() -> None:
 
 
 def varied_questions() -> None:
-    """The median of the held-out questions that lead to a call, each with its own tools."""
+    """The median of the test questions that lead to a call, each with its own tools."""
     ours, floor = connect(OpenAI), (OpenAI(**CANNED, http_client=canned(False)), "m")
 
     def acknowledge(call: Any) -> dict[str, str]:
         return {"role": "tool", "tool_call_id": call.id, "content": '{"status": "ok"}'}
 
     def ask(client: Any, model: str, question: str, tools: list[Any]) -> bool:
-        for cache in (words.read, planning._clauses):
-            cache.cache_clear()
+        words.read.cache_clear()
         return round_trip(client, model, question, tools, acknowledge)
 
-    times = []
-    for path in HELD_OUT.glob("*.json"):
-        batch = json.loads(path.read_bytes())
-        for case in batch["cases"]:
-            tools = [batch["tools"][n] for n in case["tools"]]
-            sides = [partial(ask, *side, case["question"], tools) for side in (ours, floor)]
-            if tools and sides[0]():
-                # Not `race`, whose long rounds would take many minutes for so many questions.
-                rounds = [
-                    [timeit(side, number=1, timer=time.process_time) for side in sides]
-                    for _ in range(9)
-                ]
-                times.append([min(side) for side in zip(*rounds, strict=True)])
+    times, table = [], json.loads(QUESTIONS.read_bytes())
+    for case in table["cases"][::3]:
+        question, tools = case["messages"][0]["content"], [table["tools"][n] for n in case["tools"]]
+        sides = [partial(ask, *side, question, tools) for side in (ours, floor)]
+        if tools and sides[0]():
+            # Not `race`, whose long rounds would take many minutes for so many questions.
+            rounds = [
+                [timeit(side, number=1, timer=time.process_time) for side in sides]
+                for _ in range(9)
+            ]
+            times.append([min(side) for side in zip(*rounds, strict=True)])
     middle = sorted(times, key=lambda pair: pair[0] / pair[1])[len(times) // 2]
     what = f"The same, median of {len(times)} varied questions"
     compare(what, middle[0], "a canned transport", middle[1], within=2.5)

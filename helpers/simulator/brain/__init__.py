@@ -1,6 +1,11 @@
 """The simulator's brain: rules, not a language model. It knows no tool and no lesson.
 
-Read in this order: words, tools, arguments, choosing, planning, wording.
+1. Call only when each word of the request belongs to the tool, a value or known filler.
+2. A tool not known to only read is an action, and needs an instruction in its own verb.
+3. Take a value whole, and in the form that the schema asks for, or not at all.
+4. Otherwise make no call, say what was not understood, and offer a wording that works.
+
+Read in this order: words, tools, values, reading, planning, wording.
 """
 
 import json
@@ -8,15 +13,16 @@ from functools import lru_cache
 
 from ..request import Function, Request
 from ..script import Reply
-from .choosing import Chooser
-from .history import read_turns
-from .lexicon import pattern
-from .planning import calls_of, is_request, next_calls, plan, split
+from .history import read_today, read_turns, typed_call
+from .planning import Plan, next_calls
+from .tools import Tool
 from .wording import Voice
-from .words import read
+from .words import pattern
 
-_encode = json.JSONEncoder(check_circular=False).encode
-chooser_for = lru_cache(maxsize=32)(Chooser)
+
+@lru_cache(maxsize=32)
+def _read_tools(functions_json: str) -> list[Tool]:
+    return [Tool(Function(*fields)) for fields in json.loads(functions_json)]
 
 
 def decide(request: Request) -> Reply:
@@ -31,28 +37,21 @@ def decide(request: Request) -> Reply:
 
 
 def _call_or_answer(request: Request) -> Reply:
-    must_call = request.choice in ("required", "named")
-    parallel = request.parallel and request.choice != "named"
-    chooser, turns = chooser_for(_encode(request.functions)), read_turns(request.history)
-    tools, (question, done) = chooser.tools, turns[-1]
-    tokens, recalls = read(question), pattern("recall").search(question)
-    steps = plan(chooser, turns) if tools and not recalls else []
-    calls = [call for step in steps for call in next_calls(step, done)]
-    if must_call and not calls and (step := steps[0] if steps else chooser.best(tokens, True)):
-        calls = calls_of(step)
+    tools, turns = _read_tools(json.dumps(request.functions)), read_turns(request.history)
+    (question, done), must_call = turns[-1], request.choice in ("required", "named")
+    plan, voice = Plan(tools, turns, read_today(request.history)), Voice(question)
+    calls = [call for step in plan.steps for call in next_calls(step, done)]
+    if (typed := typed_call(question)) and typed.name in [tool.name for tool in tools]:
+        plan.steps, calls = [], [] if any(e.name == typed.name for e in done) else [typed]
+    if must_call and tools and not calls:
+        calls = (plan.steps or [plan.nearest(plan.tokens)])[0].calls()
     if calls := list({(call.name, call.arguments_text): call for call in calls}.values()):
-        return Reply(calls=calls if parallel else calls[:1])
+        return Reply(calls=calls if request.parallel and request.choice != "named" else calls[:1])
 
-    voice = Voice(question)
-    if done or recalls:
-        return Reply(voice.answer(done) if done else voice.quote_earlier(turns))
-    if steps:
-        tool, names = steps[0].tool, [voice.label(p.node.name) for p in steps[0].missing]
-        wanted = voice.join([voice.join(names[:-1]), names[-1]] if names[1:] else names, "and")
-        return Reply(voice.say("missing", tool.name, wanted, voice.example(tool)))
-    if any(map(is_request, split(tokens))):
-        examples = voice.join(list(dict.fromkeys(voice.example(tool) for tool in tools[:4])))
-        return Reply(voice.say("not_understood" if tools else "no_tool", examples))
-    chat = (kind for kind in ("thanks", "greeting") if pattern(kind).search(question))
+    if done or pattern("recall").search(question):
+        return Reply(voice.answer(done, plan) if done else voice.quote_earlier(turns))
+    chat = next((kind for kind in ("thanks", "greeting") if pattern(kind).search(question)), None)
+    if plan.steps or "asks" in plan.moods or (plan.moods == {"fragment"} and not chat):
+        return Reply(voice.decline(plan) if tools else voice.say("no_tool"))
     said_before = voice.say("statement") in (entry.text for entry in request.history)
-    return Reply(voice.say(next(chat, "statement_again" if said_before else "statement")))
+    return Reply(voice.say(chat or ("statement_again" if said_before else "statement")))

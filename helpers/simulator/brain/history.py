@@ -1,57 +1,79 @@
-"""Read a conversation as turns: a message and the calls that followed it."""
+"""Read a conversation as turns, and find values in the calls that it holds."""
 
+import ast
 import json
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
 from typing import Any, NamedTuple
 
 from ..request import Message, Result
-from .lexicon import pattern
-
-READ = 10_000  # of a long message, only this many characters at either end are read
+from ..script import Call
+from .tools import Parameter
+from .values import day
+from .words import has, pattern, read, read_name, senses_of
 
 
 class Exchange(NamedTuple):
     name: str
     arguments: Any
     result: Any
-
-    @property
-    def error(self) -> Any:
-        if isinstance(self.result, str) and pattern("error").match(self.result):
-            return self.result
-        return self.result.get("error") if isinstance(self.result, dict) else None
+    error: Any
 
 
-class Turn(NamedTuple):
-    text: str
-    exchanges: list[Exchange]
+Turn = tuple[str, list[Exchange]]  # a user's message, and the calls that followed it
 
 
 def _parse(text: str) -> Any:
-    try:
+    with suppress(ValueError, RecursionError):
         return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+    return text
 
 
 def read_turns(history: Sequence[Message | Result]) -> list[Turn]:
     """One turn for each user message, after an empty one for whatever came before."""
-    turns = [Turn("", [])]
+    turns = list[Turn]([("", [])])
     for entry in history:
-        text = entry.text
         if isinstance(entry, Result):
-            arguments = _parse(entry.call.arguments_text or "{}")
-            result = {"error": text} if entry.is_error else _parse(text)
-            turns[-1].exchanges.append(Exchange(entry.call.name, arguments, result))
+            failed = entry.is_error or pattern("error").match(entry.text)
+            result, arguments = _parse(entry.text), _parse(entry.call.arguments_text or "{}")
+            error = entry.text if failed else isinstance(result, dict) and result.get("error")
+            turns[-1][1].append(Exchange(entry.call.name, arguments, result, error))
         elif entry.role == "user":
-            turns.append(Turn(text[:READ] + text[max(READ, len(text) - READ) :], []))
+            turns.append((entry.text, []))
     return turns
 
 
-def fields(data: Any, key: str, depth: int = 0) -> list[tuple[str, Any]]:
-    """The first keys and plain values in some JSON, the shallowest first."""
-    if not isinstance(data, dict | list):
-        return [(key, data)] if data is not None and len(str(data)) < 200 else []
-    items = list(data.items())[:40] if isinstance(data, dict) else [(key, x) for x in data[:1]]
-    items.sort(key=lambda item: isinstance(item[1], dict | list))
-    return [pair for k, v in items if depth < 4 for pair in fields(v, k, depth + 1)][:80]
+def read_today(history: Sequence[Message | Result]) -> date | None:
+    """The simulator has no calendar, but a system message may say what day it is."""
+    text = " ".join(e.text for e in history[:2] if isinstance(e, Message) and e.role != "user")
+    said = read(" ".join(pattern("today").findall(text)))
+    return next(filter(None, (day(t.text.lower(), None) for t in said if t.has("date"))), None)
+
+
+def typed_call(text: str) -> Call | None:
+    """Read `find(to="Oslo")`. It is rewritten as a dict, since Python would forbid `from=`."""
+    if typed := pattern("typed_call").fullmatch(text):
+        python = {"=": ":", "true": "True", "false": "False", "null": "None"}
+        items = pattern("typed_part").sub(lambda m: m[1] or python.get(m[0], repr(m[0])), typed[2])
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            return Call(typed[1], _parse(json.dumps(ast.literal_eval(f"{{{items}}}"))))
+    return None
+
+
+def records(data: Any, depth: int = 0) -> list[dict[str, Any]]:
+    """Every object in some JSON, the outermost first."""
+    items = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    inner = [record for item in items if depth < 3 for record in records(item, depth + 1)]
+    return [data, *inner] if isinstance(data, dict) else inner
+
+
+def look_up(p: Parameter, exchanges: Sequence[Exchange], part: str) -> list[Any]:
+    """The different values for the parameter in the "arguments" or the "result" of some calls."""
+    pairs = [pair for e in exchanges for row in records(getattr(e, part)) for pair in row.items()]
+    # In a list of orders "id" is an order's, and any name for a place will do for another.
+    keys = {"id" for e in exchanges if p.kind == "id" and p.named <= senses_of(read_name(e.name))}
+    keys |= {k for k, _ in pairs if p.kind == "place" and has(read_name(k)[-1:], "takes_place")}
+    found = [x for k, v in pairs if k in {p.name, *keys} for x in (v if type(v) is list else [v])]
+    found = [str(x) if type(x) is int and p.node.type == "string" else x for x in found]
+    return list(dict.fromkeys(x for x in found if type(x) in (str, int, float) and p.node.fits(x)))

@@ -1,130 +1,142 @@
-"""Turn a message into calls: split it into clauses, fill gaps from the history, skip repeats."""
+"""From a message to calls: choose a tool for each clause, and find the values that it omits."""
 
-from copy import copy
-from functools import lru_cache
-from typing import Any
+from collections.abc import Sequence
+from datetime import date
+from itertools import dropwhile
 
 from ..script import Call
-from .arguments import Filling
-from .choosing import Chooser, Step, supplies
-from .history import Exchange, Turn, fields
-from .lexicon import LEXICON, W, group, pattern
-from .tools import Parameter, Tool
-from .words import Token, read, read_name, senses_of, spell, topics_of
+from .history import Exchange, Turn, look_up
+from .reading import Reading
+from .tools import Tool
+from .words import LONGEST, Tokens, clauses, has, mood, pattern, read, senses_of, spell
+
+MOST = 80  # tokens in a clause that is still read as a request
+WHEN = ("date", "time", "clock")
 
 
-def split(tokens: list[Token], at: str = "full stop") -> list[list[Token]]:
-    ends = [i + 1 for i, token in enumerate(tokens) if token.kind == "end" or token.means(at)]
-    return [tokens[a:b] for a, b in zip([0, *ends], [*ends, len(tokens)], strict=True) if a < b]
+class Plan:
+    """The `steps` that the last message asks for, and its clauses that are `unclear`."""
+
+    def __init__(self, tools: Sequence[Tool], turns: Sequence[Turn], today: date | None) -> None:
+        (text, _), self.tools, self.today = turns[-1], tools, today
+        self.tokens, self.clauses = read(text), clauses(read(text))
+        last = next((exchanges for _, exchanges in turns[-2:-5:-1] if exchanges), [])
+        self.earlier, self.moods = [e for e in last if not e.error], {*map(mood, self.clauses)}
+        self.steps, self.unclear = list[Reading](), [self.tokens]
+        if len(text) <= LONGEST and all(len(clause) <= MOST for clause in self.clauses):
+            answered = self._answered(turns) if turns[2:] and not turns[-2][1] else []
+            self.steps, self.unclear = (answered, []) if answered else self._requests()
+
+    def nearest(self, tokens: Tokens) -> Reading:
+        """The likeliest reading, whatever it leaves unexplained."""
+        readings = (Reading(tool, tokens[:MOST], self.today) for tool in self.tools)
+        return max(readings, key=lambda reading: reading.evidence)
+
+    def _answered(self, turns: Sequence[Turn]) -> list[Reading]:
+        """The last turn's request, if this message is the value that it lacked, such as "Leeds"."""
+        steps = Plan(self.tools, turns[-4:-1], self.today).steps
+        lacked = steps[0].missing if len(steps) == 1 and 0 < len(self.tokens) <= MOST else []
+        guess = self.moods == {"fragment"} and not has(self.tokens, "not", "holds")
+        taken = lacked and self._absorb(self.tokens, steps[0], guess)
+        return steps if taken and steps[0].missing != lacked else []
+
+    def _requests(self) -> tuple[list[Reading], list[Tokens]]:
+        steps = [step for c in self.clauses if mood(c) != "remarks" for step in self._choose(c)]
+        asides = [c for c in self.clauses if not any(step.tokens[0] in c for step in steps)]
+        unclear = [c for c in asides if True not in [self._absorb(c, step) for step in steps]]
+        unclear = [c for c in unclear if not all(t.has("glue", "asking") for t in c)]
+        unclear = [c for c in unclear if mood(c) != "remarks"]
+        # "In kelvin." or "Sorry, I meant Perth" may change any request, and "If so..." an action.
+        later = [*dropwhile(asides.__contains__, self.clauses)]
+        loose = [c for c in unclear if c in later or (has(c, "number", *WHEN) > has(c, "end"))]
+        if "fragment" in map(mood, loose) or has([t for c in later for t in c][1:], "corrects"):
+            return [], unclear or [self.tokens]
+        for step in steps:
+            self._complete(step, [other for other in steps if other is not step])
+        doubts = [c for c in asides if has(c, "holds") or pattern("runs_on").search(spell(c))]
+        doubts += [c for c in unclear if mood(c) == "asks"]
+        doubts += [s.tokens for s in steps[-1:] if pattern("unfinished").search(spell(s.tokens))]
+        kept = [step for step in steps if not (doubts and step.tool.acts)]
+        return kept, unclear or (doubts if kept != steps else [])
+
+    def _choose(self, clause: Tokens) -> list[Reading]:
+        """The one tool that accounts for the whole clause, or one for each side of an "and"."""
+        readings = [Reading(tool, clause, self.today) for tool in self.tools]
+        meant = [self._supply(reading) for reading in readings if reading.is_meant()]
+        # Free text fits anything, so it does not make up for another tool's better claim.
+        best = max((reading.evidence for reading in meant), default=None)
+        whole = [r for r in meant if not r.strays and (r.evidence == best or not r.guessed)]
+        ranks = [(reading.evidence, not reading.missing) for reading in whole]
+        if whole and ranks.count(max(ranks)) == 1:
+            return [whole[ranks.index(max(ranks))]]
+        # "And in Leeds?" repeats the last look-up.
+        again = [r for r in readings if r.tool.name in {e.name for e in self.earlier} and r.values]
+        again = [r for r in again if has(clause, "again") or (mood(clause) == "asks") > r.guessed]
+        if again := [r for r in again if not r.strays and not r.tool.acts]:
+            return again
+        i = next((i for i, token in enumerate(clause[:-1]) if i and token.has("and") and meant), 0)
+        right = self._choose(clause[i + 1 :]) if i and (left := self._choose(clause[:i])) else []
+        return left + right if right else []
+
+    def _supply(self, step: Reading) -> Reading:
+        """In "the weather where booking 7 goes", the strays ask for a look-up with the place."""
+        wanted = [] if step.tool.acts or (self.earlier and not step.strays) else step.missing[:1]
+        for tool in (t for p in wanted for t in self.tools if p.named & t.gives and not t.acts):
+            other = Reading(tool, step.strays, self.today, guess=False)
+            if not (step.supplier or other.strays or other.missing):
+                step.supplier, step.strays = other, []
+        return step
+
+    def _absorb(self, aside: Tokens, step: Reading, guess: bool = False) -> bool:
+        """Take values from a clause that is no request. True if that accounts for the clause."""
+        extra, known = Reading(step.tool, aside, self.today, guess), step.values.keys()
+        if not extra.strays and all(extra.values.get(p) in (None, step.values[p]) for p in known):
+            step.values |= extra.values
+            return True
+        rest = Reading(step.tool, [t for t in aside if t not in extra.used], self.today, False)
+        for p, _, _, score in extra.taken:
+            if p not in known and (p.kind not in ("number", "id") or score >= 1):
+                doubtful = p.kind != "id" and has(extra.strays, "not", "past", "holds", *WHEN)
+                doubtful |= p in rest.values or (step.tool.acts and not p.node.needed)
+                step.values[p] = [None] if doubtful else extra.values[p]  # nor will a default do
+        return False
+
+    def _complete(self, step: Reading, others: list[Reading]) -> None:
+        """Find what "there" or "it" stands for: in another clause, or else in the last turn."""
+        acts, missing, words = step.tool.acts, step.missing, step.tokens
+        names = any(p.named & senses_of({*words} - {step.verb}) for p in missing)
+        points = has(words, "points") or (has(words, "japanese") and not names)
+        points &= not (acts and has(words, "indefinite"))
+        repeats = missing or has(words, "again") or not step.is_meant()
+        for p in (p for p in step.tool.parameters if p not in step.values and not step.supplier):
+            given, shown = (look_up(p, self.earlier, part) for part in ("arguments", "result"))
+            alike = [x for o in others for q, v in o.values.items() if q.kind == p.kind for x in v]
+            found = list(dict.fromkeys(alike if others else given or shown))
+            if p not in missing:
+                given = [value for value in given[:1] if value != p.node.outer.get("default")]
+                if given and not others and (repeats or acts):
+                    step.values[p] = [None] if acts else given  # 2 nights were searched for
+            elif p.kind not in ("number", "text") and (points or not acts):
+                step.values |= {p: found} if len(found) == 1 or (found and not points) else {}
+                step.supplier = others[0] if others and points and not found else None
 
 
-def is_request(sentence: list[Token]) -> bool:
-    """Questions, instructions and bare keywords ask for something; remarks do not."""
-    text = pattern("quotation").sub("X", spell(sentence))
-    asks = pattern("request").search(text) or not pattern("remark").search(text)
-    return bool(asks) and not pattern("no_request").search(text)
-
-
-@lru_cache(maxsize=64)
-def _clauses(chooser: Chooser, text: str) -> list[Step]:
-    """Split at "and" or a full stop only where both sides ask for something of their own."""
-    steps, clause, tokens, asked = list[Step](), list[Token](), read(text), False
-    for sentence in split(tokens):
-        asks = is_request(sentence)
-        asked = asked or asks  # a remark can complete an earlier request
-        for part in split(sentence, "full stop" if "correction" in senses_of(tokens) else "and"):
-            if steps and asks and (own := chooser.best(part)) and _stands_alone(own, steps[-1]):
-                steps, clause = [*steps, own], part
-                continue
-            clause = clause + part
-            if asked and (step := chooser.best(clause)):
-                steps = [*steps[:-1], step]
-    return steps
-
-
-def _stands_alone(step: Step, last: Step) -> bool:
-    if step.tool is last.tool:
-        return not step.missing and {n for n in step.values if not n.many} == last.values.keys()
-    complete = all(p.kind in LEXICON["recallable"] for p in step.missing + last.missing)
-    return bool(complete or step.supplier) and min(step.score, last.score) > W.apart
-
-
-def plan(chooser: Chooser, turns: list[Turn]) -> list[Step]:
-    # The clauses are cached, so a step is copied, and its values are replaced and never changed.
-    steps = [copy(step) for step in _clauses(chooser, turns[-1].text)]
-    tokens, earlier = read(turns[-1].text), turns[-2:-8:-1]
-    follows = bool(turns[2:] and pattern("follow_up").search(spell(tokens))) and is_request(tokens)
-    if follows and not steps:  # "And in Osaka?" borrows the topic of the last request
-        before = next(filter(None, (_clauses(chooser, turn.text) for turn in earlier)), [])
-        stale = group("tenses") if topics_of(tokens) & group("tenses") else frozenset()
-        for title in (step.tool.title for step in before):
-            step = chooser.best(tokens + [t._replace(topics=t.senses - stale) for t in title])
-            if step and not step.strays and (step.values or stale):
-                steps.append(step)
-    for step in steps:
-        others = [other for other in steps if other is not step and not other.missing]
-        # "There" points back: to what an earlier clause looks up, or to a place already named.
-        if step.missing and any(token.means("there") for token in tokens):
-            step.supplier = next((s for s in others if supplies(s.tool, step.missing[0])), None)
-        for p in [] if step.supplier else step.tool.parameters:
-            if known := step.values.get(p.node) or _recall(p, step.tool, others, earlier, follows):
-                step.values = step.values | {p.node: known}
-    return steps
-
-
-def _recall(p: Parameter, tool: Tool, steps: list[Step], earlier: list[Turn], follows: bool) -> Any:
-    """A value that the clause leaves out, from the rest of the message or from earlier turns."""
-    lasting = p.kind in LEXICON["recallable"] and p.node.needed
-    alike = [s.values.get(q.node) for s in steps for q in s.tool.parameters if q.kind == p.kind]
-    if any(alike) and (lasting or p.kind == "place"):
-        return [value for value in next(filter(None, alike[::-1])) if p.node.fits(value)]
-    for turn in earlier if lasting or follows else ():
-        done = [exchange for exchange in turn.exchanges if not exchange.error]
-        known = _look_up(p, [exchange.arguments for exchange in done])
-        if not known and p.node.needed:
-            said = Filling(tool, read(turn.text))
-            sure = [] if p in said.guesses else said.values.get(p.node, [])
-            known = _look_up(p, [exchange.result for exchange in done]) or sure
-        if known or (done and not p.node.needed):
-            return known
-    return None
-
-
-def _look_up(p: Parameter, records: list[Any]) -> list[Any]:
-    """From each record, the value whose key is most like the parameter's name."""
-    name, found = p.node.name, []
-    for record in records[:20]:
-        pairs = [(k, str(v) if p.node.type == "string" else v) for k, v in fields(record, name)]
-        likeness = {k: len(senses_of(read_name(name)) & senses_of(read_name(k))) for k, _ in pairs}
-        pairs.sort(key=lambda pair: (pair[0] != name, -likeness[pair[0]]))
-        found += [v for k, v in pairs if (k == name or likeness[k]) and p.node.fits(v)][:1]
-    return list(dict.fromkeys(found))
-
-
-def calls_of(step: Step) -> list[Call]:
-    """One call for each listed value: two places, or two places with a unit each."""
-    lists = {node: values for node, values in step.values.items() if not node.many}
-    count = max((len(lists[node]) for node in step.tool.main if node in lists), default=1)
-    rows = ({node: v[min(n, len(v) - 1) :] for node, v in lists.items()} for n in range(count))
-    return [Call(step.tool.name, step.tool.root.build(step.values | row)) for row in rows]
-
-
-def next_calls(step: Step, done: list[Exchange]) -> list[Call]:
-    """The step's calls that are still to make, or its supplier's if it waits for them."""
-    if step.supplier and step.missing:
-        if waiting := next_calls(copy(step.supplier), done):
+def next_calls(step: Reading, done: list[Exchange]) -> list[Call]:
+    """The step's calls that are still to make. A value from a supplier waits for its result."""
+    if (other := step.supplier) and not other.tool.acts:
+        if waiting := next_calls(other, done):
             return waiting
-        results = [e.result for e in done if e.name == step.supplier.tool.name and not e.error]
-        step.values = step.values | {p.node: v for p in step.missing if (v := _look_up(p, results))}
-    calls = [] if step.missing else calls_of(step)
+        own = [e for e in done if e.name == other.tool.name and not e.error]
+        step.values |= {p: v for p in step.missing if len(v := look_up(p, own, "result")) == 1}
+    counts = {len(found) for p, found in step.values.items() if not p.node.many}
+    calls = [] if step.missing or len(counts - {1}) > 1 else step.calls()
     return [call for call in calls if not any(_covers(e, call, step.tool) for e in done)]
 
 
 def _covers(earlier: Exchange, call: Call, tool: Tool) -> bool:
-    """A failed call rules out only itself; a successful one, all with its main arguments."""
-    old, new = earlier.arguments, call.arguments
-    if earlier.name != call.name or not isinstance(old, dict) or not isinstance(new, dict):
-        return False
-    keys = [n.name for n in tool.root.children if n.needed or n in tool.main]
-    same = all(str(old.get(key)).casefold() == str(new.get(key)).casefold() for key in keys)
-    return old == new if earlier.error else same
+    """A failed call rules out only itself; a successful one, all with its required arguments."""
+    keys = [p.name for p in tool.parameters if p.node.needed or p.kind == "place"]
+    both = [x if isinstance(x, dict) else {} for x in (earlier.arguments, call.arguments)]
+    old, new = ([str(arguments.get(key)).casefold() for key in keys] for arguments in both)
+    same = earlier.arguments == call.arguments if earlier.error else old == new
+    return earlier.name == call.name and same

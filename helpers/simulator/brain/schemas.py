@@ -1,14 +1,15 @@
 """JSON Schema, however odd: which values fit, and how values become a call's arguments."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from helpers.weather.places import find_place
-
-from .lexicon import LEXICON, pattern
+from .words import LEXICON, pattern
 
 Values = dict["Node", list[Any]]
+# A whole schema, which can hold itself by $ref, and a budget past which nothing nested is read.
+Source = tuple[Any, Iterator[int]]
 
 
 def entry(schema: Any, key: str, default: Any) -> Any:
@@ -17,22 +18,11 @@ def entry(schema: Any, key: str, default: Any) -> Any:
     return value if isinstance(value, type(default)) else default
 
 
-class Source:
-    """A whole schema, which can hold itself by $ref. Past the budget, nothing nested is read."""
-
-    def __init__(self, schema: Any) -> None:
-        self.schema, self.budget = schema, 5000
-
-    def spend(self) -> bool:
-        self.budget -= 1
-        return self.budget >= 0
-
-
 def _flatten(schema: Any, root: Source, depth: int = 0) -> Any:
     """Follow $ref, merge allOf and take the first real branch of a union."""
-    if not schema or not isinstance(schema, dict) or depth > (5 if root.spend() else 1):
+    if not schema or not isinstance(schema, dict) or depth > (5 if next(root[1], 0) else 1):
         return {}
-    target = root.schema if "$ref" in schema else {}
+    target = root[0] if "$ref" in schema else {}
     for step in entry(schema, "$ref", "").split("/")[1:]:
         target = entry(target, step, {})
     union = entry(schema, "anyOf", []) + entry(schema, "oneOf", [])
@@ -40,8 +30,7 @@ def _flatten(schema: Any, root: Source, depth: int = 0) -> Any:
     real = [branch for branch in union if entry(branch, "type", "") != "null"]
     parts = [_flatten(s, root, depth + 1) for s in [target, *entry(schema, "allOf", []), *real[:1]]]
     parts.append({k: v for k, v in schema.items() if k != "type" or isinstance(v, str)})
-    if "const" in schema:
-        parts[-1]["enum"] = [schema["const"]]
+    parts += [{"enum": [schema["const"]]}] if "const" in schema else []
     flat: Any = {"or_null": 1} if real != union and None in entry(schema, "enum", [None]) else {}
     for part in parts:
         properties = entry(flat, "properties", {}) | entry(part, "properties", {})
@@ -58,18 +47,16 @@ class Node:
         slots = {str(n): slot for n, slot in enumerate(entry(self.outer, "prefixItems", []))}
         self.many = self.outer.get("type") == "array" and not slots
         self.schema = _flatten(self.outer.get("items"), root) if self.many else self.outer
+        self.about = entry(self.outer, "description", "")[:400] or entry(self.schema, "format", "")
         self.options = entry(self.schema, "enum", [])
         self.nullable = depth > 0 and "or_null" in self.outer
         self.needed = required and not self.nullable and self.outer.get("default") is None
         names = dict.fromkeys([*slots, *map(str, entry(self.schema, "required", []))])
         parts = slots or entry(self.schema, "properties", {})
         self.type = self.schema.get("type", "object" if parts else "any")
-        self.children = [
-            Node(key, parts.get(key), root, key in names, depth + 1)
-            for key in dict.fromkeys([*parts, *names])
-            if parts.get(key) is not False and depth < (6 if key in names else 3)
-            if not depth or root.spend()
-        ]
+        keys = [k for k in dict.fromkeys([*parts, *names]) if depth < (6 if k in names else 3)]
+        keys = [k for k in keys if parts.get(k) is not False and (not depth or next(root[1], 0))]
+        self.children = [Node(key, parts.get(key), root, key in names, depth + 1) for key in keys]
         self.leaves: list[Node] = [leaf for c in self.children for leaf in c.leaves or [c]]
 
     def missing(self, values: Values) -> list["Node"]:
@@ -93,9 +80,6 @@ class Node:
         if self.nullable and not self._in(values):
             return None
         items = values.get(self, [])
-        if pattern("zone").search(entry(self.outer, "description", "")[:300]):  # Oslo: Europe/Oslo
-            zones = [place.timezone for item in items if (place := find_place(str(item)))]
-            items = list(filter(self.fits, zones)) or items
         if self.children or self.type == "object":
             built = {c.name: c.build(values) for c in self.children if c.required or c._in(values)}
             items = [list(built.values()) if self.type == "array" else built]
@@ -108,10 +92,10 @@ class Node:
 
     def _placeholders(self) -> list[Any]:
         sample = entry(self.schema, "pattern", "")
-        for old, new in LEXICON["rewrites"]["pattern_to_sample"]:
-            sample = pattern(old).sub(new, sample)
+        for old, new in LEXICON["samples"].items():
+            sample = re.sub(old, new, sample)
         sample = pattern("repeat").sub(lambda match: match[1] * int(match[2]), sample)
         bounds = [bound for bound in self.schema.values() if type(bound) in (int, float)]
         near = [b + step for b in bounds for step in (*range(100), -1)] + [sum(bounds) / 2]
         texts = [sample or "unknown", "x" * min(entry(self.schema, "minLength", 1), 1000)]
-        return [self.outer.get("default"), *self.options, *texts, *LEXICON["fallbacks"], *near]
+        return [self.outer.get("default"), *self.options, *texts, 1, False, "", 0, [], *near]

@@ -1,69 +1,87 @@
-"""Read a tool's definition: what it is about, and what kind of value each parameter wants."""
+"""Read a tool's definition: whether it acts, its words, and what each parameter takes."""
+
+import re
+from itertools import chain, takewhile
+from typing import Any
 
 from ..request import Function
-from .lexicon import LEXICON, W, group, pattern, stem, vocabulary
-from .schemas import Node, Source, entry
-from .words import read_about, read_name, senses_of, topics_of
+from .schemas import Node
+from .words import LEXICON, Token, Tokens, has, pattern, read, read_name, senses_of, spell, stem
+
+IN_NAME, IN_DESCRIPTION, IN_DETAIL = 3, 2, 1  # how plainly a word is the tool's
 
 
 class Parameter:
-    def __init__(self, node: Node) -> None:
-        # `least` is the evidence that a value needs.
-        self.node, self.least, name = node, 0 if node.needed else 1, read_name(node.name)
-        about = pattern("misleading").sub("", entry(node.outer, "description", "")[:300])
-        described = read_about(about)
-        self.named, self.senses = senses_of(name), senses_of(name + described)
-        self.words = words = name + read_about(pattern("examples").sub("", about))
-        self.typical = self.senses | topics_of(described) & group("classes")
-        self.role = next((r for t in words for r in ("from", "to") if t.means(r + "_role")), "")
-        self.unit = next((u for t in words for u in LEXICON["scales"] if stem(u) in t.senses), "")
-        # "Ticker" says most about the kind, "code" least, and failing those an example shows it.
-        clues = sorted(name[::-1] + words, key=lambda t: t.means("code") - t.means("initials"))
-        kinds = [k for t in clues for w, k in LEXICON["kinds"].items() if t.means(w)]
-        kinds += [t.kind for t in described if t.kind in LEXICON["stages"][0]]
-        kinds += ["expression" if pattern("formula").search(about) else "name"]
-        self.kind: str = "enum" if node.options else LEXICON["typed"].get(node.type, kinds[0])
-        self.untyped = node.type == "any" and self.kind == "name"
-        table = next((k for k in LEXICON["codes"] if stem(k) in self.senses), "stock")
-        rows = LEXICON["codes"][table].split(",") if self.kind == "symbol" else []
-        self.codes = {stem(word): code for code, *row in map(str.split, rows) for word in row}
-        # An option goes by its own name, and by what the description says of it: "C for Celsius".
-        glosses = LEXICON["glosses"] | dict(pattern("gloss").findall(about))
-        names = [(o, text) for o in node.options for text in (str(o), glosses.get(str(o), ""))]
-        self.options = [(option, read_name(text) or read_about(text)) for option, text in names]
-        # A word that is none of these names no option, and need not be compared with each.
-        self.option_cues = {sense for _, words in self.options for t in words for sense in t.senses}
-        self.option_cues |= {cue for o in node.options for cue in (str(o), stem(str(o)))}
+    def __init__(self, node: Node, notes: str) -> None:
+        self.node, self.name, self.about = node, node.name, node.about
+        name, about = read_name(node.name), read(pattern("examples").sub("", node.about))
+        self.words = [*name, *(t for t in about if not t.has("glue") or t is about[-1])]
+        self.kind, self.named = self._kind(name, about), senses_of(name)
+        self.role = next((r for t in self.words for r in ("source", "target") if t.has(r)), "")
+        units = (n for t in self.words for u, n in LEXICON["seconds"].items() if u in t.senses)
+        self.seconds: int | None = next(units, None)
+        self.options = self._options(name, about, notes) if self.kind == "option" else []
+        own = senses_of(token for _, words in self.options for token in words)
+        self.senses = self.named | (senses_of(self.words) - own)
+
+    def _kind(self, name: Tokens, about: Tokens) -> str:
+        if self.node.options or self.node.type == "boolean":
+            return "option"
+        if self.node.type in ("integer", "number"):
+            return "id" if has(name[-1:], "takes_id") else "number"
+        kinds = [k for words in (name, about) for k in LEXICON["forms"] if has(words, "takes_" + k)]
+        if kinds[:1] == ["code"] or pattern("coded").search(self.about):
+            return next((kind for kind in kinds if kind in ("currency", "language")), "code")
+        return kinds[0] if kinds else "number" if self.node.type == "any" else "name"
+
+    def _options(self, name: Tokens, about: Tokens, notes: str) -> list[tuple[Any, Tokens]]:
+        """Each option with its own words, and again with those that a description gives it."""
+        options, switch = self.node.options or [True, False], [(True, "on"), (False, "off")]
+        flag = switch if has(name, "switch") else [(True, self.name), (True, spell(about))]
+        texts = [(option, str(option)) for option in self.node.options] or flag
+        for option in options[:30]:
+            gloss = LEXICON["patterns"]["gloss"].replace("OPTION", re.escape(str(option)))
+            texts += [(option, "".join(found)) for found in re.findall(gloss, notes[:2000])]
+        listed = "".join(pattern("listed").findall(self.about)).split("、")
+        texts += [*zip(options, listed, strict=True)] if len(listed) == len(options) else []
+        named = [(option, read_name(text) or read(text)) for option, text in texts if text.strip()]
+        return [(o, [t for t in w if not t.has("glue", "asking", "holds")] or w) for o, w in named]
 
 
 class Tool:
     def __init__(self, function: Function) -> None:
-        self.name, schema = function.name, function.parameters
-        self.root = Node("", schema | {"type": "object"}, Source(schema), True, 0)
-        self.parameters = [Parameter(leaf) for leaf in self.root.leaves]
-        self.main = [p.node for p in self.parameters if p.node.needed or p.kind == "place"]
-        about, verb = function.description[:600], read_name(self.name)[:1]
-        self.title = [token for token in read_name(self.name) if token.kind == "word"]
-        described = self.title + read_about(about)
-        self.purpose, self.named = senses_of(described), senses_of(self.title)
-        reports = bool(pattern("reports").search(about))  # then "order" in order_status is a noun
-        self.actions = set() if reports else senses_of(verb) & group("actions")
-        self.looks_up = any(token.senses & group("look_ups") for token in verb)
-        # Words of its name that a request should use. A value stands in for a parameter's name.
-        slots = self.actions.union(group("weak"), *(p.named for p in self.parameters))
-        known = [t.senses for t in self.title if stem(t.text) in vocabulary()]
-        self.keywords = [senses for senses in known if not senses & slots]
-        # A tool that speaks of wind and rain is about the weather, though it never says so.
-        implied = topics_of([t for t in described if t.kind == "word"])
-        subjects, fragments = implied & group("subjects"), {s for s in implied if s[0] == "~"}
-        # Words that describe the tool are not values for it; its examples may well be.
-        self.own_words = self.named | senses_of(read_about(pattern("examples").sub("", about)))
-        self.own_words |= subjects | senses_of([t for p in self.parameters for t in p.words])
-        options = senses_of([t for p in self.parameters for _, words in p.options for t in words])
-        options |= {LEXICON["implies"].get(p.unit or p.kind, "") for p in self.parameters}
-        details = {s for p in self.parameters if p.kind != "place" for s in p.senses}
-        # A word counts for most in the name. A weak one counts fully only if it is all the name.
-        weak = group("tenses" if all(t.senses & group("weak") for t in self.title) else "weak")
-        layers = [(details, W.in_detail), (options, W.in_option), (fragments, W.in_part)]
-        layers += [(self.purpose | subjects, W.in_purpose), (self.named, W.in_name)]
-        self.weights = {s: n * (W.weak if s in weak else 1) for layer, n in layers for s in layer}
+        self.name, schema = function.name, function.parameters | {"type": "object"}
+        self.root = Node("", schema, (schema, iter(range(1, 5000))), True, 0)
+        leaves = sorted(self.root.leaves, key=lambda leaf: not leaf.needed)[:200]  # enough to read
+        self.parameters = [Parameter(leaf, ", ".join(x.about for x in leaves)) for leaf in leaves]
+        name, about = read_name(self.name), read(pattern("examples").sub("", function.description))
+        self.verbs = _verbs(name, list(takewhile(lambda token: not token.has("end"), about)))
+        self.words, self.title, self.acts = [*name, *about], senses_of(name), bool(self.verbs)
+        self.gives = senses_of(self.words).difference({"get"}, *(p.named for p in self.parameters))
+        kanji = re.findall("[一-鿿]", function.description)  # 残 is a word of 残日数
+        self.weights = dict.fromkeys(chain(kanji, *(p.senses for p in self.parameters)), IN_DETAIL)
+        self.weights |= dict.fromkeys(self.gives, IN_DESCRIPTION)
+        self.weights |= dict.fromkeys(self.title - {"get"}, IN_NAME)
+
+    def weight(self, token: Token) -> float:
+        own = max(self.weights.get(sense, 0) for sense in token.senses)
+        return max([own, *(self.weights.get(topic, 0) * 0.6 for topic in token.topics)])
+
+
+def _verbs(name: Tokens, about: Tokens) -> set[str]:
+    """The verbs that an action goes by. A tool that is known to only read has none."""
+    ends = (t for i, t in enumerate(about) if pattern("conjugated").match(spell(about[i + 1 :])))
+    said = [t for t in ends if not t.has("glue")][::-1] or about[:1]  # the main verb is first
+    harmless = {"return"} - senses_of(name)  # "Return the time", unless it is named for returns
+    reads = has(said[:1], "looks", "article") or bool(senses_of(said[:1]) & harmless)
+    is_fact = has(said[:1] or name[:1], "facts") or (reads and has(name[-1:], "facts"))
+    more = read(", ".join(pattern("second_verb").findall(f"{spell(name)}\n{spell(about)}")))
+    verbs = [*said[:1], *more, *(t for t in said if t.has("acts")), *([] if is_fact else name[:1])]
+    changes = any(t.has("acts") and not (t.has("looks") or t.senses & harmless) for t in verbs)
+    if not changes and (reads or is_fact or has([*name[:1], *name[-1:]], "looks")):
+        return set()
+    ending = [t for t in name[-1:] if t.has("acts") or name[0].has("defers")]  # request_refill
+    verbs += [token for token in ending if not token.has("thing")]
+    # A verb with several senses is taken in its own: to "book" is not to "create" just anything.
+    sole = [t for t in verbs if len(t.senses) < 3 and t.text.lower() not in LEXICON["synonyms"]]
+    return ({stem(t.text) for t in verbs} | senses_of(sole)) - {"get", "search"} - harmless or {""}

@@ -1,137 +1,133 @@
-"""Cut English or Japanese text into tokens, and read the numbers, dates and times in it."""
+"""Cut English or Japanese text into tokens and clauses, by the lists in data/lexicon.toml."""
 
 import re
+import tomllib
 import unicodedata
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import pairwise
 
-from .lexicon import (
-    LEXICON,
-    cues_in,
-    group,
-    meanings,
-    pattern,
-    phrase_openers,
-    rewrites,
-    stem,
-    vocabulary,
-)
+from helpers.resources import DATA
 
-KEPT = 100  # of a long text, only this many tokens at either end are considered
+LONGEST = 1000  # characters in a message that is still read as a request
+LEXICON = tomllib.loads((DATA / "lexicon.toml").read_text(encoding="utf-8"))
 
 
-class Token(NamedTuple):
-    text: str
-    gap: str  # the space before it
-    kind: str  # the name of a group in the lexicon's "token" pattern
-    senses: set[str]
-    topics: set[str]
-    value: Any
-    proper: bool  # capitalised, and not for starting a sentence
-
-    def means(self, idea: str) -> bool:
-        return stem(idea) in self.topics
-
-
-def spell(tokens: list[Token]) -> str:
-    return "".join(token.gap + token.text for token in tokens).strip()
-
-
-def senses_of(tokens: list[Token]) -> set[str]:
-    return {sense for token in tokens if token.kind == "word" for sense in token.senses}
-
-
-def topics_of(tokens: list[Token]) -> set[str]:
-    return {topic for token in tokens if token.kind != "stop" for topic in token.topics}
-
-
-@lru_cache(maxsize=128)
-def read(text: str) -> list[Token]:
-    """Tokenise what a person wrote, after putting its idioms in plain form."""
-    text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    present = cues_in(text)
-    for cues, old, new in rewrites():
-        if not cues.isdisjoint(present) and pattern(old).search(text):
-            pieces = pattern("quotation").split(text)
-            text = "".join(s if i % 2 else pattern(old).sub(new, s) for i, s in enumerate(pieces))
-            present = cues_in(text)
-    tokens = tokenise(text)
-    return tokens[:KEPT] + tokens[KEPT:][-KEPT:]
-
-
-@lru_cache(maxsize=2048)
-def read_name(name: str) -> list[Token]:
-    return tokenise(pattern("name_joint").sub(" ", name[:200]).lower())
-
-
-@lru_cache(maxsize=256)
-def read_about(text: str) -> list[Token]:
-    return tokenise(text)
-
-
-def tokenise(text: str) -> list[Token]:
-    tokens, at, kind = [], 0, "end"
-    while match := pattern("token").search(text, at):
-        opens, kind, word = kind == "end", str(match.lastgroup), match.group()
-        word = _longest_entry(text, match.start(), word) if kind in ("word", "stop") else word
-        kind, senses, topics = _classify(kind, word[:60])
-        proper = bool(pattern("name_like" if opens else "capital").match(text, match.start()))
-        gap, at = text[at : match.start()], match.start() + len(word)
-        tokens.append(Token(word, gap, kind, senses, topics, _value(kind, word), proper))
-    return tokens
+@cache
+def pattern(name: str) -> re.Pattern[str]:
+    return re.compile(LEXICON["patterns"][name], re.IGNORECASE | re.VERBOSE | re.DOTALL)
 
 
 @lru_cache(maxsize=8192)
-def _classify(kind: str, word: str) -> tuple[str, set[str], set[str]]:
-    if kind in ("word", "stop") and stem(word) in vocabulary():
-        kind = "stop" if stem(word) in group("stop") else "word"
-    return kind, *meanings(stem(LEXICON["forms"].get(kind, word)))
+def stem(phrase: str) -> str:
+    """Make "Cities" and "city", or "shipping" and "ship", the same key."""
+    return pattern("ending").sub("", phrase.lower().replace("_", " "))
 
 
-def _longest_entry(text: str, start: int, run: str) -> str:
-    """Japanese has no spaces, and English has phrases: the lexicon says where a word ends."""
-    known = vocabulary()
-    if run[0] < "ぁ":
-        words = text[start : start + 40].split(" ", 3)
-        if stem(words[0]).partition(" ")[0] not in phrase_openers():
-            return run
-        phrases = (" ".join(words[:n]).rstrip(".,?!") for n in (3, 2))
-        return next((p for p in phrases if len(p) > len(run) and stem(p) in known), run)
-    for at in range(start, start + len(run)):
-        for entry in filter(known.__contains__, (text[at : at + n] for n in range(9, 0, -1))):
-            # 円 is a word in 3万円, but not in 高円寺.
-            marked = f"{text[at - 1 : at]}<{entry}>{text[at + len(entry) : at + len(entry) + 1]}"
-            if not pattern("inside_name").search(marked):
-                return text[start:at] or entry
+def _lists_by_word(section: str) -> dict[str, set[str]]:
+    lists: dict[str, set[str]] = {}
+    for name, words in LEXICON[section].items():
+        for key in (word[1:] if word[0] == "=" else stem(word) for word in words.split()):
+            lists.setdefault(key, set()).add(name if section == "tags" else stem(name))
+    return lists
+
+
+SYNONYMS, TOPICS, TAGS = map(_lists_by_word, ("synonyms", "topics", "tags"))
+KNOWN = {*SYNONYMS, *TOPICS, *TAGS, *map(stem, LEXICON["synonyms"] | LEXICON["topics"])}
+PHRASE_OPENERS = {entry.partition(" ")[0] for entry in KNOWN if " " in entry}
+
+
+@dataclass(eq=False, slots=True)
+class Token:
+    text: str
+    gap: str  # the space before it
+    senses: set[str]
+    topics: set[str]
+    tags: frozenset[str]  # the lexicon's, and its form: "word", "number", "date" and so on
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+
+Tokens = Sequence[Token]
+
+
+def spell(tokens: Iterable[Token]) -> str:
+    return "".join(token.gap + token.text for token in tokens).strip()
+
+
+def has(tokens: Tokens, *tags: str) -> bool:
+    return any(token.has(*tags) for token in tokens)
+
+
+def senses_of(tokens: Iterable[Token]) -> set[str]:
+    return {sense for token in tokens if not token.has("glue") for sense in token.senses}
+
+
+@lru_cache(maxsize=1024)
+def read(text: str) -> Tokens:
+    pieces = pattern("quotation").split(text[:LONGEST].replace("’", "'"))
+    pieces[::2] = [unicodedata.normalize("NFKC", piece) for piece in pieces[::2]]
+    text, tokens, at = "".join(pieces), list[Token](), 0
+    while match := pattern("token").search(text, at):
+        form, start, word = str(match.lastgroup), match.start(), _longest_entry(match)
+        senses, topics, tags = _meanings(word[:60].lower(), form)
+        if context := pattern("context").match(text, start):  # a capital, or a word's kana ending
+            tags |= {str(context.lastgroup)} if "unknown" in tags or context["capital"] else set()
+        tokens.append(Token(word, text[at:start], senses, topics, tags))
+        at = start + len(word)
+    return tokens
+
+
+def read_name(name: str) -> Tokens:
+    return read(pattern("name_joint").sub(" ", name).lower())
+
+
+@lru_cache(maxsize=8192)
+def _meanings(word: str, form: str) -> tuple[set[str], set[str], frozenset[str]]:
+    """A word's senses, topics and tags: 気温 means "temperature", which falls under "weather"."""
+    senses = {stem(word), *SYNONYMS.get(stem(word), ())}
+    tags = {form, *(tag for sense in {word, *senses} for tag in TAGS.get(sense, ()))}
+    if not {word, stem(word)} & KNOWN:  # 配送状況 shares a sense with 配送, and 振り込 with 振込
+        senses.update(pattern("pair").findall(re.sub("[りきみ]", "", word)))
+        tags.update(LEXICON["unlisted"].get(form, ()))
+    if pattern("kana").fullmatch(word) and (len(word) == 1 or "unknown" in tags):
+        tags |= {"kana", "glue"} if len(word) == 1 else {"kana"}
+    return senses, {topic for sense in senses for topic in TOPICS.get(sense, ())}, frozenset(tags)
+
+
+def _longest_entry(match: re.Match[str]) -> str:
+    """English has phrases, and Japanese has no spaces: the lexicon says where a word ends."""
+    text, start, run = match.string, match.start(), match[0]
+    if not match["number"] and run.lower() in PHRASE_OPENERS:
+        phrases = (" ".join(text[start:].split(" ", n)[:n]).rstrip(",.?!") for n in (4, 3, 2))
+        return next((phrase for phrase in phrases if stem(phrase) in KNOWN), run)
+    for at in range(start, match.end()) if match["japanese"] else ():
+        entry = next(filter(KNOWN.__contains__, (text[at : at + n] for n in range(7, 0, -1))), "")
+        # 円 is a word in 3万円 but not in 高円寺, and オン is none in オンライン.
+        alone = entry == run or (at == start and re.match(r"[\d何]", text[at - 1 : at]))
+        if entry and (alone or not pattern("too_short").fullmatch(entry)):
+            return text[start:at] or entry
     return run
 
 
-def _value(kind: str, text: str) -> Any:
-    if kind == "number":
-        return _number(text.lower().replace(",", ""))
-    digits = re.findall(r"\d+", text) if kind in ("date", "clock") else []
-    if kind == "clock" and digits:
-        hour = int(digits[0]) % (12 if pattern("half_day").search(text) else 24)
-        if pattern("afternoon").search(text):
-            hour += 12
-        return f"{hour:02}:{int(digits[1]) if digits[1:] else 0:02}"
-    # The simulator has no calendar, so a date without a year stays as it was written.
-    if year := next((part for part in digits if len(part) == 4), None):
-        month = [str(n) for n, name in enumerate(LEXICON["months"], 1) if name in text.lower()]
-        return "-".join([year, *(part.zfill(2) for part in month + digits if part != year)])
-    return text[1:-1] if kind == "quoted" else text.lstrip("#")
+def mood(clause: Tokens) -> str:
+    """Whether it "asks", "remarks", or is a "fragment" such as "Tokyo weather"."""
+    text, first = pattern("quotation").sub("X", spell(clause)), clause[0]
+    commands = first.has("acts", "looks") and not pattern("no_command").match(text)
+    asks = commands or pattern("asks").search(text)
+    return "asks" if asks else "remarks" if pattern("remark").search(text) else "fragment"
 
 
-def _number(text: str) -> float:
-    """Read 1.5, "two hundred five", 12万5000 or 三十五."""
-    parts: list[float] = []
-    for numeral in pattern("numeral").findall(text):
-        size = float(LEXICON["numbers"].get(numeral, numeral))
-        # A word such as "hundred" or 万 multiplies the smaller parts before it.
-        smaller = [p for p in parts if p < size and numeral in LEXICON["multipliers"]]
-        parts = [p for p in parts if p not in smaller] + [size * (sum(smaller) or 1)]
-    return tidy(-sum(parts) if text[0] == "-" else sum(parts))
-
-
-def tidy(number: float) -> float:
-    return int(number) if number == int(number) else round(number, 9)
+def clauses(tokens: Tokens) -> list[Tokens]:
+    """Sentences, cut again where one clause is joined to another. A quoted list stays whole."""
+    parts, start = list[Tokens](), 0
+    for end, (token, following) in enumerate(pairwise(tokens), 1):
+        part = tokens[start:end]
+        joins = token.has("joins") and following.has("opens", "acts", "looks")
+        joins |= token.has("closes") and not following.has("kana") and mood(part) != "fragment"
+        stops = token.has("end") and not pattern("pasted_list").search(spell(part) + token.text)
+        if stops or (joins and not has(part, "introduces") and not following.has("capital")):
+            parts, start = [*parts, part], end
+    return [*parts, tokens[start:]] if tokens else []

@@ -1,0 +1,172 @@
+"""The values that a clause offers a parameter, each in the form that its schema asks for."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from helpers.weather.places import find_place, is_listed
+
+from .tools import Parameter, Tool
+from .words import LEXICON, Token, Tokens, has, pattern, read, senses_of, spell, stem
+
+MAY_BE_NAMES = ("capital", "japanese")  # even filler, as in "The Hague" and 今治
+Found = Iterator[tuple[Tokens, Any]]
+
+
+class Offer(NamedTuple):
+    parameter: Parameter
+    tokens: Tokens
+    value: Any  # None, if the words cannot be put in that form
+    score: float
+
+
+def offers(tool: Tool, p: Parameter, tokens: Tokens, today: date | None) -> Iterator[Offer]:
+    found = _quantities(tool, p, tokens) if p.kind == "number" else _by_form(p, tokens, today)
+    for span, value in _options(p, tokens) if p.options else found:
+        coded = has(span, "code") and (p.kind == "id" or bool(re.search(r"\d", p.about)))
+        score = cues(p, span, tokens) + (coded or has(span, "measure"))
+        # "A hotel for 2" gives no price, and "book lunch with Sam" no place.
+        vague = ("number", "place", "name", "text") if tool.acts else ("number",)
+        if p.node.needed or score >= (p.kind in vague and not has(p.words, "counts")):
+            yield Offer(p, span, value, score + 0.5 * p.node.needed)
+
+
+def cues(p: Parameter, span: Tokens, tokens: Tokens) -> float:
+    """How far a value's neighbours point to this parameter: "from Kyoto", 京都から, "2 adults"."""
+    before = [t for t in tokens[: tokens.index(span[0])][-3:] if not t.has("article")][::-1]
+    after = [t for t in tokens[tokens.index(span[-1]) + 1 :][:3] if t.text != "-"]
+    marks = [t for t in before[:1] if t.has("word")]
+    marks += [t for t in after if not t.senses & p.senses and not t.has("word")][:1]
+    counted = span[0].has("measure") and has(before[:1], "number")  # "5 dollars in yen"
+    role = "source" if counted or has(marks, "from") else "target" if has(marks, "to") else ""
+    label = [t for t in before if t.has("and") or not t.has("glue")][:1]
+    near = senses_of([*label, *takewhile(lambda t: not t.has("glue", "number"), after[:2])])
+    score = 2 if near & p.named else 1 if near & p.senses else 0
+    score += p.kind == "place" and not p.node.needed and has(marks, "locative")
+    if role and p.role:
+        return score + 3 if role == p.role else -2
+    return score + 0.1 * (role == "source")  # "take 5 from 20" starts with 20
+
+
+def _unit(tokens: Tokens, number: Token) -> Token | None:
+    """What the number counts: "$5", "5-day", "3 more weeks", 2泊."""
+    sign = [t for t in tokens[: tokens.index(number)][-1:] if t.has("sign")]
+    after = [t for t in tokens[tokens.index(number) + 1 :][:2] if t.text not in ("-", "more")]
+    return next((token for token in sign + after[:1] if token.has("measure")), None)
+
+
+def _quantities(tool: Tool, p: Parameter, tokens: Tokens) -> Found:
+    converts = any(q.kind == "currency" or "unit" in q.named for q in tool.parameters)
+    priced = has(p.words, "money")  # then "a night" in its description is a rate, not its unit
+    priced_in = senses_of(t for t in [*tool.words, *p.words] if t.has("currency"))
+    for token, unit in ((t, _unit(tokens, t)) for t in tokens if t.has("number")):
+        span = [t for t in tokens if t in (token, unit)]
+        seconds = [n for name, n in LEXICON["seconds"].items() if unit and name in unit.senses]
+        if seconds and p.seconds and not priced:
+            yield span, number(token.text, seconds[0] / p.seconds)
+        elif not unit or (converts and p.node.needed and not unit.senses & p.senses):
+            yield [token], number(token.text)
+        elif (unit.senses | unit.topics) & (p.named | {"pric"} if priced else p.senses):
+            foreign = unit.has("currency") and priced_in and not unit.senses & priced_in
+            yield span, None if foreign else number(token.text)
+
+
+def _options(p: Parameter, tokens: Tokens) -> Found:
+    for option, words in p.options:
+        matches = [[t for t in tokens if _says(t, word)] for word in words]
+        for first in matches[0] if all(matches) else ():
+            yield [t for t in tokens if t is first or [t] in (m[:1] for m in matches[1:])], option
+
+
+def _says(token: Token, word: Token) -> bool:
+    if token.has("quoted"):
+        return [_says(inner, word) for inner in read(token.text[1:-1])] == [True]
+    if token.has("asking", "article"):  # to "check" is not to name the "checking" account
+        return token.text.lower() == word.text and (len(word.text) > 1 or token.has("capital"))
+    shared = set() if token.has("unknown") and token.has("japanese") else word.senses & token.senses
+    within = word.has("japanese") and token.has("unknown") and word.text in token.text  # 東倉庫
+    return within or stem(word.text) in shared or not shared <= {"add", "creat", "set", "start"}
+
+
+def _by_form(p: Parameter, tokens: Tokens, today: date | None) -> Found:
+    for span in places(tokens) if p.kind == "place" else ():
+        place = pattern("in_english").search(p.about) and find_place(spell(span))
+        yield span, place.name if place and find_place(place.name) == place else spell(span)
+    for token in (t for t in tokens if t.has(*LEXICON["forms"].get(p.kind, ()))):
+        text = token.text[1:-1] if token.has("quoted") else token.text
+        if token.has("date"):
+            when, as_said = day(text.lower(), today), pattern("examples").search(p.about)
+            exact = pattern("iso_date").search(p.about) or (when and not as_said)
+            yield [token], when and str(when) if exact else text
+        elif p.kind == "currency" or (p.kind == "language" and has(p.words, "takes_code")):
+            yield [token], next((c for c in LEXICON["codes"] if c.lower() in token.senses), text)
+        elif not token.has("number"):
+            yield [token], clock(text) if token.has("clock") else text
+        elif text.isdigit() and not _unit(tokens, token):
+            yield [token], text if p.node.type in ("string", "any") else int(text)
+
+
+def number(text: str, scale: float = 1) -> float:
+    """Read 1,250.5, "twenty five", 12万5000 or 三十五."""
+    parts: list[float] = []
+    for numeral in pattern("numeral").findall(text.lower().replace(",", "")):
+        size = float(LEXICON["numerals"].get(numeral, numeral))
+        smaller = [part for part in parts if part < size and numeral in LEXICON["multipliers"]]
+        parts = [part for part in parts if part not in smaller] + [size * (sum(smaller) or 1)]
+    value = round(sum(parts) * (-scale if text[0] == "-" else scale), 9)
+    return int(value) if value == int(value) else value
+
+
+def clock(text: str) -> str | None:
+    hour, minute, *_ = [*map(int, re.findall(r"\d+", text) or ["12"]), 30 if "半" in text else 0]
+    if half := pattern("half_day").search(text):
+        hour = hour % 12 + (12 if half["afternoon"] else 0)
+    certain = half or not 0 < hour < 9 or text[0] == "0"  # "at 7:30" may be either
+    return f"{hour:02}:{minute:02}" if certain and hour < 24 and minute < 60 else None
+
+
+def day(text: str, today: date | None) -> date | None:
+    """The date, if it is certain. One without a year is certain only when today's is known."""
+    months = [n for n, name in enumerate(LEXICON["months"], 1) if name in text]
+    numbers = sorted([*months, *map(int, re.findall(r"\d+", text))], key=lambda n: n < 100)
+    with suppress(ValueError, OverflowError):
+        if len(numbers) == 3 or not today:
+            return date(*numbers) if len(numbers) == 3 else None
+        if numbers:
+            earliest = today - timedelta(days=90)
+            return date(earliest.year + (date(earliest.year, *numbers) < earliest), *numbers)
+        for ahead in (n for words, n in LEXICON["from_today"].items() if re.search(words, text)):
+            return today + timedelta(days=ahead)
+        weekday = [bool(re.search(name, text)) for name in LEXICON["weekdays"]].index(True)
+        ahead = weekday - today.weekday() + (7 if "来週" in text else 0)
+        if ahead < 0 or (ahead and "next" not in text):  # people differ over the others
+            return today + timedelta(days=ahead if ahead > 0 else ahead + 7)
+    return None
+
+
+def places(tokens: Tokens) -> list[Tokens]:
+    """Each place's name, whole: "Birmingham, Alabama" and 北海道の函館 are one each."""
+    spans: list[tuple[int, int]] = []
+    for start in (i for i, t in enumerate(tokens) if t.has(*MAY_BE_NAMES) or not t.has("glue")):
+        first, last = spans[-1] if spans else (0, 0)
+        ends = range(min(start + 7, len(tokens)), start, -1) if start >= last else ()
+        if end := next((end for end in ends if _is_name(tokens[start:end])), None):
+            link, name = spell(tokens[last:start]), spell(tokens[start:end])
+            joined = spans and (link in ("", "・", "of", "de") or (link == "の" and name >= "一"))
+            if spans and link in (",", "、", "の", "in", "(") and not joined:
+                is_region = is_listed(name) and not find_place(name)
+                joined = bool(is_region or find_place(spell(tokens[first:end])))
+            spans.append((spans.pop()[0], end + (link == "(")) if joined else (start, end))
+    return [tokens[start:end] for start, end in spans]
+
+
+def _is_name(name: Tokens) -> bool:
+    """A listed name that is no everyday word, or an unknown word that looks like a name."""
+    first, text = name[0], spell(name)
+    rare = has(name, "unknown", "capital") or (first.has("japanese") and len(name) > 1)
+    alone = len(name) == 1 and first.has("unknown") and not first.has("kana")
+    likely = alone and (first.has("capital") or pattern("place").search(text) or find_place(text))
+    return rare and not pattern("no_place").fullmatch(text) and bool(likely or is_listed(text))
