@@ -165,7 +165,7 @@ def test_the_shipped_recordings_belong_to_lessons_and_come_from_the_engine():
 @pytest.mark.parametrize(
     ("language", "needless", "cities", "wrong"),
     [
-        ("en", "get_booking", ["Naha", "Sapporo"], r"Sapporo is[^.]*warmer"),
+        ("en", "get_booking", ["Naha"], r"Naha is[^.]*colder"),
         ("ja", "東京", ["那覇", "札幌"], r"寒いのは、?那覇"),
     ],
 )
@@ -176,5 +176,5 @@ def test_lesson_03s_recording_makes_the_mistakes_that_its_prose_describes(
     first, *later, last = (json.loads(each["reply"])["choices"][0]["message"] for each in recorded)
     assert needless in str(first["tool_calls"])
     looked_up = str([message.get("tool_calls") for message in later])
-    assert all(city in looked_up for city in cities)
+    assert [city for city in ("Naha", "Sapporo", "那覇", "札幌") if city in looked_up] == cities
     assert re.search(wrong, last["content"])
