@@ -9,7 +9,7 @@ without a label must be absent or have its default.
 import argparse
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,7 +51,10 @@ def matches(call: Json, label: Json, tools: list[Json]) -> bool:
 
 
 def measure(path: Path) -> Iterator[Outcome]:
-    table = json.loads(path.read_bytes())
+    return judge(json.loads(path.read_bytes()), ask)
+
+
+def judge(table: Json, ask: Callable[[list[Json], list[Json]], Json]) -> Iterator[Outcome]:
     for case in table["cases"]:
         tools = [table["tools"][key] for key in case["tools"]]
         calls = [call["function"] for call in ask(case["messages"], tools).get("tool_calls") or []]
