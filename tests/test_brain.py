@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+import tomllib
 from pathlib import Path
 
 import jsonschema
@@ -259,6 +260,10 @@ REQUESTS = {
     "Change the temperature of the bedroom by 2 degrees": "",
     "Turn the bedroom temperature up 2 degrees": "",
     "Turn off the kitchen light": "set_light kitchen False",
+    "Change the bedroom temperature to 20 degrees": "set_thermostat bedroom 20",
+    "Refund order 1003. It arrived broken.": "refund_order 1003",
+    "Refund order 1003. I changed my mind.": "",
+    "Look up order 1001 / Thanks! / Refund it.": "refund_order 1001",
     "Turn off the kitchen fan": "",
     "寝室の電気をつけて": "set_light 寝室 True",
 }
@@ -736,3 +741,21 @@ def test_model_labelled_conversations(path, table):
     outcomes = runpy.run_path(str(ROOT / "scripts/measure_brain.py"))["measure"](path)
     misses = {o.case["name"]: o.verdict for o in outcomes if o.verdict != "right"}
     assert misses == table["known_misses"]
+
+
+TRAPS = tomllib.loads((ROOT / "tests/questions/traps.toml").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(("name", "group"), [(name, g) for name in TRAPS for g in TRAPS[name]])
+def test_a_tricky_request_gets_the_right_actions_or_none(name, group):
+    table = TABLES[[path.stem for path in SETS].index(name)]
+    functions = [t["function"] for key, t in table["tools"].items() if key.startswith(group + ".")]
+    assert functions
+    wrong = {}
+    for questions, right in TRAPS[name][group].items():
+        made = chat(questions, functions, "Today is Monday, 2027-03-08.")[0].split("; ")
+        actions = [call for call in made if call.partition(" ")[0] in table["acting"]]
+        allowed = [sorted(call.split()) for call in right.split("; ")]  # in any order of arguments
+        if any(sorted(call.split()) not in allowed for call in actions):
+            wrong[questions] = actions
+    assert not wrong

@@ -8,10 +8,11 @@ from ..script import Call
 from .history import Exchange, Turn, look_up
 from .reading import Reading
 from .tools import Tool
-from .words import LONGEST, Tokens, clauses, has, mood, pattern, read, senses_of, spell
+from .words import LONGEST, Tokens, clauses, has, mood, pattern, read, spell
 
 MOST = 80  # tokens in a clause that is still read as a request
 WHEN = ("date", "time", "clock")
+NEWS = ("code", "number", "unknown")  # after a message with these, "it" may be something else
 
 
 class Plan:
@@ -20,7 +21,7 @@ class Plan:
     def __init__(self, tools: Sequence[Tool], turns: Sequence[Turn], today: date | None) -> None:
         (text, _), self.tools, self.today = turns[-1], tools, today
         self.tokens, self.clauses = read(text), clauses(read(text))
-        last = next((exchanges for _, exchanges in turns[-2:-5:-1] if exchanges), [])
+        last = next((done for said, done in turns[-2:-5:-1] if done or has(read(said), *NEWS)), [])
         self.earlier, self.moods = [e for e in last if not e.error], {*map(mood, self.clauses)}
         self.steps, self.unclear = list[Reading](), [self.tokens]
         if len(text) <= LONGEST and all(len(clause) <= MOST for clause in self.clauses):
@@ -43,9 +44,9 @@ class Plan:
     def _requests(self) -> tuple[list[Reading], list[Tokens]]:
         steps = [step for c in self.clauses if mood(c) != "remarks" for step in self._choose(c)]
         asides = [c for c in self.clauses if not any(step.tokens[0] in c for step in steps)]
-        unclear = [c for c in asides if True not in [self._absorb(c, step) for step in steps]]
-        unclear = [c for c in unclear if not all(t.has("glue", "asking") for t in c)]
-        unclear = [c for c in unclear if mood(c) != "remarks"]
+        unread = [c for c in asides if True not in [self._absorb(c, step) for step in steps]]
+        unread = [c for c in unread if not all(t.has("glue", "asking") for t in c)]
+        unclear = [c for c in unread if mood(c) != "remarks"]
         # "In kelvin." or "Sorry, I meant Perth" may change any request, and "If so..." an action.
         later = [*dropwhile(asides.__contains__, self.clauses)]
         loose = [c for c in unclear if c in later or (has(c, "number", *WHEN) > has(c, "end"))]
@@ -54,7 +55,7 @@ class Plan:
         for step in steps:
             self._complete(step, [other for other in steps if other is not step])
         doubts = [c for c in asides if has(c, "holds") or pattern("runs_on").search(spell(c))]
-        doubts += [c for c in unclear if mood(c) == "asks"]
+        doubts += [c for c in unread if mood(c) == "asks" or (c in later and not has(c, "story"))]
         doubts += [s.tokens for s in steps[-1:] if pattern("unfinished").search(spell(s.tokens))]
         kept = [step for step in steps if not (doubts and step.tool.acts)]
         return kept, unclear or (doubts if kept != steps else [])
@@ -89,25 +90,26 @@ class Plan:
 
     def _absorb(self, aside: Tokens, step: Reading, guess: bool = False) -> bool:
         """Take values from a clause that is no request. True if that accounts for the clause."""
-        extra, known = Reading(step.tool, aside, self.today, guess), step.values.keys()
-        if not extra.strays and all(extra.values.get(p) in (None, step.values[p]) for p in known):
+        extra = Reading(step.tool, aside, self.today, guess)
+        acts, own = step.tool.acts, [offer.parameter for offer in step.taken]
+        agrees = all(step.values.get(p, v) == v for p, v in extra.values.items())
+        # "It is 28 degrees" tells how things are. Only its id or its reason can serve an action.
+        if agrees and not extra.strays and not (acts and extra.values and mood(aside) == "remarks"):
             step.values |= extra.values
             return True
         rest = Reading(step.tool, [t for t in aside if t not in extra.used], self.today, False)
         for p, _, _, score in extra.taken:
-            if p not in known and (p.kind not in ("number", "id") or score >= 1):
+            if p not in own and (acts or score >= 1 or p.kind not in ("number", "id")):
+                serves = step.points and score >= 1 if p.kind == "id" else "reason" in p.named
                 doubtful = p.kind != "id" and has(extra.strays, "not", "past", "holds", *WHEN)
-                doubtful |= p in rest.values or (step.tool.acts and not p.node.needed)
+                doubtful |= p in rest.values or not agrees or (acts and not serves)
                 step.values[p] = [None] if doubtful else extra.values[p]  # nor will a default do
         return False
 
     def _complete(self, step: Reading, others: list[Reading]) -> None:
         """Find what "there" or "it" stands for: in another clause, or else in the last turn."""
-        acts, missing, words = step.tool.acts, step.missing, step.tokens
-        names = any(p.named & senses_of({*words} - {step.verb}) for p in missing)
-        points = has(words, "points") or (has(words, "japanese") and not names)
-        points &= not (acts and has(words, "indefinite"))
-        repeats = missing or has(words, "again") or not step.is_meant()
+        acts, missing, points = step.tool.acts, step.missing, step.points
+        repeats = missing or has(step.tokens, "again") or not step.is_meant()
         for p in (p for p in step.tool.parameters if p not in step.values and not step.supplier):
             given, shown = (look_up(p, self.earlier, part) for part in ("arguments", "result"))
             alike = [x for o in others for q, v in o.values.items() if q.kind == p.kind for x in v]
@@ -116,7 +118,7 @@ class Plan:
                 given = [value for value in given[:1] if value != p.node.outer.get("default")]
                 if given and not others and (repeats or acts):
                     step.values[p] = [None] if acts else given  # 2 nights were searched for
-            elif p.kind not in ("number", "text") and (points or not acts):
+            elif p.kind not in ("number", "text") and (not acts or (points and not p.role)):
                 step.values |= {p: found} if len(found) == 1 or (found and not points) else {}
                 step.supplier = others[0] if others and points and not found else None
 
@@ -128,8 +130,7 @@ def next_calls(step: Reading, done: list[Exchange]) -> list[Call]:
             return waiting
         own = [e for e in done if e.name == other.tool.name and not e.error]
         step.values |= {p: v for p in step.missing if len(v := look_up(p, own, "result")) == 1}
-    counts = {len(found) for p, found in step.values.items() if not p.node.many}
-    calls = [] if step.missing or len(counts - {1}) > 1 else step.calls()
+    calls = [] if step.missing else step.calls()
     return [call for call in calls if not any(_covers(e, call, step.tool) for e in done)]
 
 

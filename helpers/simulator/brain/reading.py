@@ -28,12 +28,20 @@ class Reading:
         self.values: dict[Parameter, list[Any]] = {}
         for p, _, value, _ in sorted(self.taken, key=lambda offer: tokens.index(offer.tokens[0])):
             self.values.setdefault(p, []).append(value if p.node.fits(value) else None)
+        # Japanese points at what was said before by leaving it out.
+        words = {s for t in tokens if t is not self.verb for s in t.senses | t.topics}
+        omits = has(tokens, "japanese") and not any(p.named & words for p in self.missing)
+        self.points = (omits or has(tokens, "points")) > (tool.acts and has(tokens, "indefinite"))
         self.supplier: Reading | None = None  # a look-up whose result has a missing value
 
     @property
     def missing(self) -> list[Parameter]:
         """What has no value, or was given one that cannot be used."""
         gaps = self.tool.root.missing({p.node: found for p, found in self.values.items()})
+        counts = {p: len(found) for p, found in self.values.items() if not p.node.many}
+        # In "add 3 of A and B", the 3 may be for A alone. An action shares only a switch.
+        alone = (p for p in counts if counts[p] > 1 or (self.tool.acts and not p.is_switch))
+        gaps += [p.node for p in alone if counts[p] < max(counts.values())]
         return [p for p in self.tool.parameters if None in self.values.get(p, ()) or p.node in gaps]
 
     def calls(self) -> list[Call]:
@@ -46,10 +54,12 @@ class Reading:
     def is_meant(self) -> bool:
         """Does the clause ask for this tool, rather than merely fit it?"""
         words = [t for t in self.tokens if self.weights[t] and t is not self.verb]
+        kinds = [offer.parameter.kind for offer in self.taken]
         if self.tool.acts:  # "turn off the fan" is not for the light in a room called "fan"
             clear = not self.guessed or any(not t.has("glue", "switch") for t in words)
+            if self.verb and self.verb.has("nudges") and {"number", "clock"} & {*kinds}:
+                return has(self.tokens, "to", "switch")  # "turn it 2 degrees" is no setting of 2
             return self.verb is not None and (clear or not self.verb.has("broad"))
-        kinds = [offer.parameter.kind for offer in self.taken]
         subject = [self.weights[t] for t in {*words} - self.used if not t.has(*FILLER)]
         if "query" in kinds:
             return has(self.tokens, "seeks") or IN_NAME in subject
@@ -70,10 +80,12 @@ class Reading:
         return bool(pattern("lead").fullmatch(before)) and not asks and not reports
 
     def _belongs(self, token: Token) -> bool:
-        if token is self.verb or token.has("glue", "not", "number", "code", "quoted"):
-            return token is self.verb or token.has("glue")
-        if self.tool.acts:
-            return bool(self.weights[token])
+        own, barred = self.tool.weights.keys(), "hedge" if self.tool.acts else "verb"
+        if token is self.verb or token.has("glue", "not", "number", "code", "quoted", barred):
+            return not token.has(barred) and (token is self.verb or token.has("glue"))
+        if self.tool.acts:  # 貯蓄預金 is not the 普通預金 that it half resembles
+            parts = token.text if token.has("unknown") and token.has("japanese") else ""
+            return bool(token.senses & own) and {*parts} <= own
         if token.has("acts") and not token.has("may_read") and self._commands(token):
             return False  # "cancel order 7" is no job for a tool that says if it was cancelled
         # A question about a thing with an id may be about its past: "Was order 7 refunded?"
@@ -109,13 +121,16 @@ class Reading:
 
     def _free_text(self) -> Iterator[Offer]:
         """Runs of words that nothing else explains, for the parameters that take any words."""
-        filled = [offer.parameter for offer in self.taken]
+        tokens, filled = self.tokens, [offer.parameter for offer in self.taken]
         wanting = [p for p in self.tool.parameters if p.kind in TEXTS and p not in filled]
         for p, run in ((q, run) for q in wanting for run in self._runs(q)):
-            score, is_noun = cues(p, run, self.tokens), len(run) < 3 and not has(run, "glue")
+            score, is_noun = cues(p, run, tokens)[0], len(run) < 3 and not has(run, "glue")
             # In "add milk to my shopping list", it is not clear where the value ends.
-            following = self.tokens[self.tokens.index(run[-1]) + 1 :][:1]
-            runs_on = has(run, "to", "and") and self.tool.gives & senses_of(following)
+            before, after = tokens[: tokens.index(run[0])], tokens[tokens.index(run[-1]) + 1 :]
+            runs_on = has(run, "to", "and") and self.tool.gives & senses_of(after[:1])
+            if self.tool.acts and not has(before, "introduces"):  # "a private comment", "with Sam"
+                cut = self.weights[run[-1]] == IN_NAME or has(before[-1:], "company")
+                runs_on = runs_on or cut or has(run, "holds", "hedge", "time", "breaks")
             likely = p.node.needed or (is_noun and wanting == [p] and not self.tool.acts)
             if (likely or score >= 1) and not (runs_on or has(run, *TEXTS[p.kind]["lacks"])):
                 yield Offer(p, run, spell(run), score + 1.5 * p.node.needed)

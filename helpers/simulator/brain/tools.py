@@ -14,6 +14,7 @@ IN_NAME, IN_DESCRIPTION, IN_DETAIL = 3, 2, 1  # how plainly a word is the tool's
 class Parameter:
     def __init__(self, node: Node, notes: str) -> None:
         self.node, self.name, self.about = node, node.name, node.about
+        self.is_switch = node.type == "boolean" or "off" in node.options
         name, about = read_name(node.name), read(pattern("examples").sub("", node.about))
         self.words = [*name, *(t for t in about if not t.has("glue") or t is about[-1])]
         self.kind, self.named = self._kind(name, about), senses_of(name)

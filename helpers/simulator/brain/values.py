@@ -27,14 +27,17 @@ def offers(tool: Tool, p: Parameter, tokens: Tokens, today: date | None) -> Iter
     found = _quantities(tool, p, tokens) if p.kind == "number" else _by_form(p, tokens, today)
     for span, value in _options(p, tokens) if p.options else found:
         coded = has(span, "code") and (p.kind == "id" or bool(re.search(r"\d", p.about)))
-        score = cues(p, span, tokens) + (coded or has(span, "measure"))
+        score, role = cues(p, span, tokens, coded or has(span, "measure"))
         # "A hotel for 2" gives no price, and "book lunch with Sam" no place.
         vague = ("number", "place", "name", "text") if tool.acts else ("number",)
-        if p.node.needed or score >= (p.kind in vague and not has(p.words, "counts")):
+        # "Move it from Friday" gives no new date, and "pay 50" no id like BL-10.
+        bare = p.kind == "id" and has(span, "number") and pattern("prefixed").search(p.about)
+        fits = not (tool.acts and (bare or role == "source" != p.role))
+        if fits and (p.node.needed or score >= (p.kind in vague and not has(p.words, "counts"))):
             yield Offer(p, span, value, score + 0.5 * p.node.needed)
 
 
-def cues(p: Parameter, span: Tokens, tokens: Tokens) -> float:
+def cues(p: Parameter, span: Tokens, tokens: Tokens, bonus: int = 0) -> tuple[float, str]:
     """How far a value's neighbours point to this parameter: "from Kyoto", 京都から, "2 adults"."""
     before = [t for t in tokens[: tokens.index(span[0])][-3:] if not t.has("article")][::-1]
     after = [t for t in tokens[tokens.index(span[-1]) + 1 :][:3] if t.text != "-"]
@@ -44,11 +47,11 @@ def cues(p: Parameter, span: Tokens, tokens: Tokens) -> float:
     role = "source" if counted or has(marks, "from") else "target" if has(marks, "to") else ""
     label = [t for t in before if t.has("and") or not t.has("glue")][:1]
     near = senses_of([*label, *takewhile(lambda t: not t.has("glue", "number"), after[:2])])
-    score = 2 if near & p.named else 1 if near & p.senses else 0
+    score = bonus + (2 if near & p.named else 1 if near & p.senses else 0)
     score += p.kind == "place" and not p.node.needed and has(marks, "locative")
     if role and p.role:
-        return score + 3 if role == p.role else -2
-    return score + 0.1 * (role == "source")  # "take 5 from 20" starts with 20
+        return score + 3 if role == p.role else bonus - 2, role
+    return score + 0.1 * (role == "source"), role  # "take 5 from 20" starts with 20
 
 
 def _unit(tokens: Tokens, number: Token) -> Token | None:
@@ -76,7 +79,7 @@ def _quantities(tool: Tool, p: Parameter, tokens: Tokens) -> Found:
 
 def _options(p: Parameter, tokens: Tokens) -> Found:
     for option, words in p.options:
-        matches = [[t for t in tokens if _says(t, word)] for word in words]
+        matches = [[t for t in tokens if _says(t, w) and not t.has("preposition")] for w in words]
         for first in matches[0] if all(matches) else ():
             yield [t for t in tokens if t is first or [t] in (m[:1] for m in matches[1:])], option
 
@@ -105,7 +108,7 @@ def _by_form(p: Parameter, tokens: Tokens, today: date | None) -> Found:
             yield [token], next((c for c in LEXICON["codes"] if c.lower() in token.senses), text)
         elif not token.has("number"):
             yield [token], clock(text) if token.has("clock") else text
-        elif text.isdigit() and not _unit(tokens, token):
+        elif text.isdigit() and not _unit(tokens, token) and not token.has("count"):
             yield [token], text if p.node.type in ("string", "any") else int(text)
 
 

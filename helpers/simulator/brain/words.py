@@ -73,8 +73,8 @@ def read(text: str) -> Tokens:
     while match := pattern("token").search(text, at):
         form, start, word = str(match.lastgroup), match.start(), _longest_entry(match)
         senses, topics, tags = _meanings(word[:60].lower(), form)
-        if context := pattern("context").match(text, start):  # a capital, or a word's kana ending
-            tags |= {str(context.lastgroup)} if "unknown" in tags or context["capital"] else set()
+        if context := pattern("context").match(text, start):  # a tag that its neighbours give it
+            tags |= {str(context.lastgroup)} if "unknown" in tags or not context["glue"] else set()
         tokens.append(Token(word, text[at:start], senses, topics, tags))
         at = start + len(word)
     return tokens
