@@ -274,6 +274,32 @@ def test_searches_and_actions(questions):
     assert chat(questions, HOTELS + SHOP)[0] == REQUESTS[questions]
 
 
+ERRANDS = [
+    tool("set_timer", "Set a timer.", minutes=WHOLE),
+    tool("send_money", "Send money to a contact.", name=TEXT, amount=NUMBER),
+    tool("delete_file", "Delete a file.", path=TEXT),
+    tool("add_task", "Add a task.", ["due"], title=TEXT, due=TEXT),
+    tool("set_price", "Set a price.", sku=TEXT, price=WHOLE | {"description": "In cents"}),
+]
+
+
+@pytest.mark.parametrize(
+    ("plain", "calls", "tricky"),
+    [
+        ("5分のタイマーをセットして", "set_timer 5", "5分のタイマーを消して"),
+        ("Send $20 to Sam", "send_money Sam 20", "Send $20 from Sam"),
+        ("Send $20 to Sam", "send_money Sam 20", "Send $20 to him"),
+        ("Delete the file /tmp/a", "delete_file /tmp/a", "Delete the files in /tmp/a"),
+        ("Add a task to call Bob", "add_task call Bob", "Add a task to call Bob by Friday"),
+        ("Add a task about the party", "add_task party", "Add a task about the Friday party"),
+        ("Set the price of A-1 to 500", "set_price A-1 500", "Set the price of A-1 to $5"),
+    ],
+)
+def test_a_word_that_changes_an_action_is_not_passed_over(plain, calls, tricky):
+    assert chat(plain, ERRANDS)[0] == calls
+    assert chat(tricky, ERRANDS)[0] == ""
+
+
 NO_INSTRUCTIONS = [
     *("Don't {}.", "Never {}.", "Should I {}?", "Can I {}?", "Did you {}?", "{}?", "Why {}?"),
     *("How do I {}?", "{} if it is sunny.", "{}. Actually, don't.", "{}. Just kidding!"),

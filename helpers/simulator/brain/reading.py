@@ -58,7 +58,7 @@ class Reading:
         if self.tool.acts:  # "turn off the fan" is not for the light in a room called "fan"
             clear = not self.guessed or any(not t.has("glue", "switch") for t in words)
             if self.verb and self.verb.has("nudges") and {"number", "clock"} & {*kinds}:
-                return has(self.tokens, "to", "switch")  # "turn it 2 degrees" is no setting of 2
+                return has(self.tokens, "to") or has([*self.used], "switch")  # not "turn it 2°"
             return self.verb is not None and (clear or not self.verb.has("broad"))
         subject = [self.weights[t] for t in {*words} - self.used if not t.has(*FILLER)]
         if "query" in kinds:
@@ -129,7 +129,7 @@ class Reading:
             before, after = tokens[: tokens.index(run[0])], tokens[tokens.index(run[-1]) + 1 :]
             runs_on = has(run, "to", "and") and self.tool.gives & senses_of(after[:1])
             if self.tool.acts and not has(before, "introduces"):  # "a private comment", "with Sam"
-                cut = self.weights[run[-1]] == IN_NAME or has(before[-1:], "company")
+                cut = self.weights[run[-1]] == IN_NAME or has(before[-1:], "binds")
                 runs_on = runs_on or cut or has(run, "holds", "hedge", "time", "breaks")
             likely = p.node.needed or (is_noun and wanting == [p] and not self.tool.acts)
             if (likely or score >= 1) and not (runs_on or has(run, *TEXTS[p.kind]["lacks"])):

@@ -64,7 +64,7 @@ def _unit(tokens: Tokens, number: Token) -> Token | None:
 def _quantities(tool: Tool, p: Parameter, tokens: Tokens) -> Found:
     converts = any(q.kind == "currency" or "unit" in q.named for q in tool.parameters)
     priced = has(p.words, "money")  # then "a night" in its description is a rate, not its unit
-    priced_in = senses_of(t for t in [*tool.words, *p.words] if t.has("currency"))
+    priced_in = senses_of(t for t in [*tool.words, *p.words] if t.has("currency", "coin"))
     for token, unit in ((t, _unit(tokens, t)) for t in tokens if t.has("number")):
         span = [t for t in tokens if t in (token, unit)]
         seconds = [n for name, n in LEXICON["seconds"].items() if unit and name in unit.senses]
