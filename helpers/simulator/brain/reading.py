@@ -127,7 +127,7 @@ class Reading:
             score, is_noun = cues(p, run, tokens)[0], len(run) < 3 and not has(run, "glue")
             # In "add milk to my shopping list", it is not clear where the value ends.
             before, after = tokens[: tokens.index(run[0])], tokens[tokens.index(run[-1]) + 1 :]
-            runs_on = has(run, "to", "and") and self.tool.gives & senses_of(after[:1])
+            runs_on = has(run, "to", "and") and bool(self.tool.gives & senses_of(after[:1]))
             if self.tool.acts and not has(before, "introduces"):  # "a private comment", "with Sam"
                 cut = self.weights[run[-1]] == IN_NAME or has(before[-1:], "binds")
                 runs_on = runs_on or cut or has(run, "holds", "hedge", "time", "breaks")
