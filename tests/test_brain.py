@@ -614,7 +614,8 @@ def test_small_talk_gets_its_explanation_once():
 )
 def test_declining_says_why_and_mentions_the_real_model(question, says):
     calls, text = chat(question, LESSON + SHOP)
-    assert not calls and says in text and "python start.py --backend builtin" in text
+    assert not calls and says in text and "--backend builtin" in text
+    assert ("--lang ja" in text) != question.isascii()
 
 
 @pytest.mark.parametrize(

@@ -226,7 +226,7 @@ def round_trip(
 
 
 def simulator() -> None:
-    towns = ("New " + "".join(letters).title() for letters in product(ascii_lowercase, repeat=5))
+    towns = ("".join(letters).title() + "burg" for letters in product(ascii_lowercase, repeat=5))
 
     def ask(client: Any, model: str) -> None:
         # A new question each time, or the simulator would only be reading its own cache.

@@ -144,6 +144,11 @@ def test_a_second_start_installs_nothing_and_keeps_to_itself(checkout: Path) -> 
     assert run("git", "status", "--porcelain", cwd=checkout) == ""
 
 
+def test_the_link_to_the_course_is_not_shared_with_uvs_cache(checkout: Path) -> None:
+    (link,) = checkout.glob(".venv/lib/*/site-packages/*tool_calling_course.pth")
+    assert link.stat().st_nlink == 1
+
+
 def test_an_edit_survives_a_restart_and_a_git_pull(origin: Path, checkout: Path) -> None:
     def add_a_line(path: Path, line: str) -> bytes:
         notebook = json.loads(path.read_bytes())
