@@ -98,6 +98,9 @@ CONVERSATIONS = {
     "Is Osaka warmer than Tokyo?": "weather Osaka; weather Tokyo",
     "Compare the weather in Oslo and Cairo.": "weather Oslo; weather Cairo",
     "Will it rain in Kyoto tomorrow?": "forecast Kyoto",
+    "What's tomorrow's weather in Kyoto?": "forecast Kyoto 1",
+    "明日の京都の天気は？": "forecast 京都 1",
+    "Weather in Tokyo? / And Osaka? In fahrenheit, please.": "weather Osaka fahrenheit",
     "Will it rain in Kyoto over the next 5 days?": "forecast Kyoto 5",
     "What time is it in London, and what's the weather there?": "time London; weather London",
     "What's the weather and time in Lima?": "weather Lima; time Lima",
@@ -186,6 +189,20 @@ def test_the_tool_with_the_best_claim_is_chosen(question, functions, calls):
     assert chat(question, functions)[0] == calls
 
 
+@pytest.mark.parametrize(
+    ("said", "kilograms"), [("750 g", 0.75), ("2 kilos", 2), ("10 lbs", 4.5359237)]
+)
+def test_a_quantity_is_put_in_the_unit_of_its_parameter(said, kilograms):
+    postage = tool("get_postage", "Get the postage for a parcel.", weight_kg=NUMBER)
+    assert chat(f"What's the postage for {said}?", [postage])[0] == f"postage {kilograms}"
+
+
+def test_the_word_after_in_is_the_place():
+    find = tool("find_restaurants", "Find restaurants.", cuisine=TEXT, area=TEXT)
+    [call] = decide([user("Find a Thai restaurant in Leeds")], [find]).calls
+    assert call.arguments == {"cuisine": "Thai", "area": "Leeds"}
+
+
 def test_a_city_that_the_weather_tool_knows_is_one_call_however_it_is_qualified():
     weather = [Toolbox(get_current_weather).schemas[0]["function"]]
     regions = {row.split("\t")[0]: row.split("\t")[1:3] for row in read_table("regions.tsv")}
@@ -263,6 +280,9 @@ REQUESTS = {
     "Change the bedroom temperature to 20 degrees": "set_thermostat bedroom 20",
     "Refund order 1003. It arrived broken.": "refund_order 1003",
     "Refund order 1003. I changed my mind.": "",
+    "Can I refund order 1003, please?": "refund_order 1003",
+    "Could you possibly refund my lamp order 1003?": "refund_order 1003",
+    "Raise the bedroom temperature to 22 degrees": "set_thermostat bedroom 22",
     "Look up order 1001 / Thanks! / Refund it.": "refund_order 1001",
     "Turn off the kitchen fan": "",
     "寝室の電気をつけて": "set_light 寝室 True",

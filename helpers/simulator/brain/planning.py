@@ -11,8 +11,6 @@ from .tools import Tool
 from .words import LONGEST, Tokens, clauses, has, mood, pattern, read, spell
 
 MOST = 80  # tokens in a clause that is still read as a request
-WHEN = ("date", "time", "clock")
-NEWS = ("code", "number", "unknown")  # after a message with these, "it" may be something else
 
 
 class Plan:
@@ -21,7 +19,7 @@ class Plan:
     def __init__(self, tools: Sequence[Tool], turns: Sequence[Turn], today: date | None) -> None:
         (text, _), self.tools, self.today = turns[-1], tools, today
         self.tokens, self.clauses = read(text), clauses(read(text))
-        last = next((done for said, done in turns[-2:-5:-1] if done or has(read(said), *NEWS)), [])
+        last = next((done for said, done in turns[-2:-5:-1] if done or has(read(said), "news")), [])
         self.earlier, self.moods = [e for e in last if not e.error], {*map(mood, self.clauses)}
         self.steps, self.unclear = list[Reading](), [self.tokens]
         if len(text) <= LONGEST and all(len(clause) <= MOST for clause in self.clauses):
@@ -43,13 +41,15 @@ class Plan:
 
     def _requests(self) -> tuple[list[Reading], list[Tokens]]:
         steps = [step for c in self.clauses if mood(c) != "remarks" for step in self._choose(c)]
+        # In "And Oslo? In fahrenheit, please", the second clause only adds to the first.
+        steps = [step for step in steps if step.is_meant() or not step.missing] or steps
         asides = [c for c in self.clauses if not any(step.tokens[0] in c for step in steps)]
         unread = [c for c in asides if True not in [self._absorb(c, step) for step in steps]]
         unread = [c for c in unread if not all(t.has("glue", "asking") for t in c)]
         unclear = [c for c in unread if mood(c) != "remarks"]
         # "In kelvin." or "Sorry, I meant Perth" may change any request, and "If so..." an action.
         later = [*dropwhile(asides.__contains__, self.clauses)]
-        loose = [c for c in unclear if c in later or (has(c, "number", *WHEN) > has(c, "end"))]
+        loose = [c for c in unclear if c in later or (has(c, "number", "when") > has(c, "end"))]
         if "fragment" in map(mood, loose) or has([t for c in later for t in c][1:], "corrects"):
             return [], unclear or [self.tokens]
         for step in steps:
@@ -101,7 +101,7 @@ class Plan:
         for p, _, _, score in extra.taken:
             if p not in own and (acts or score >= 1 or p.kind not in ("number", "id")):
                 serves = step.points and score >= 1 if p.kind == "id" else "reason" in p.named
-                doubtful = p.kind != "id" and has(extra.strays, "not", "past", "holds", *WHEN)
+                doubtful = p.kind != "id" and has(extra.strays, "not", "past", "holds", "when")
                 doubtful |= p in rest.values or not agrees or (acts and not serves)
                 step.values[p] = [None] if doubtful else extra.values[p]  # nor will a default do
         return False

@@ -10,7 +10,6 @@ from .tools import IN_DESCRIPTION, IN_DETAIL, IN_NAME, Parameter, Tool
 from .values import Offer, cues, offers
 from .words import LEXICON, Token, Tokens, has, mood, pattern, senses_of, spell
 
-FILLER = ("glue", "asking", "measure")  # words that do not say what a request is about
 TEXTS = LEXICON["free_text"]
 
 
@@ -58,11 +57,13 @@ class Reading:
         if self.tool.acts:  # "turn off the fan" is not for the light in a room called "fan"
             clear = not self.guessed or any(not t.has("glue", "switch") for t in words)
             if self.verb and self.verb.has("nudges") and {"number", "clock"} & {*kinds}:
-                return has(self.tokens, "to") or has([*self.used], "switch")  # not "turn it 2°"
+                amounts = [offer for offer in self.taken if has(offer.tokens, "number", "when")]
+                roles = [cues(p, span, self.tokens)[1] for p, span, _, _ in amounts]
+                return "target" in roles or has([*self.used], "switch")  # not "turn it 2°"
             return self.verb is not None and (clear or not self.verb.has("broad"))
-        subject = [self.weights[t] for t in {*words} - self.used if not t.has(*FILLER)]
+        subject = [self.weights[t] for t in {*words} - self.used if not t.has("minor")]
         if "query" in kinds:
-            return has(self.tokens, "seeks") or IN_NAME in subject
+            return has(self.tokens, "seeks") or IN_NAME in subject or "max" in senses_of(words)
         telling = {"id", "currency"} & {*kinds} or ("number" in kinds and len(kinds) > 2)
         if not (asks := mood(self.tokens) == "asks") and not kinds:  # "weather", but not "cool"
             return IN_NAME in subject and not self.tokens[-1].has("joins")
@@ -75,9 +76,8 @@ class Reading:
         before, after = spell(self.tokens[:i]).lower(), spell(self.tokens[i + 1 :])
         if verb.has("japanese"):
             return bool(pattern("close").fullmatch(after))
-        asks = after.endswith("?") and not pattern("polite").search(f"{before} {after}")
-        reports = pattern("inflected").search(verb.text) and "mind" not in before
-        return bool(pattern("lead").fullmatch(before)) and not asks and not reports
+        asks_or_reports = pattern("no_instruction").match(f"{before}\t{verb.text}\t{after}")
+        return bool(pattern("lead").fullmatch(before)) and not asks_or_reports
 
     def _belongs(self, token: Token) -> bool:
         own, barred = self.tool.weights.keys(), "hedge" if self.tool.acts else "verb"
@@ -142,7 +142,7 @@ class Reading:
         rest = [t for t in marked if t.text not in (".", "。")][1:]
         if rest and (self.used | labels).isdisjoint(rest):  # all that follows a colon
             return [rest]
-        loose = {t for t in tokens if t.has("acts") and not t.has("thing", "japanese")}
+        loose = {t for t in tokens if t.has("acts") and not t.has("thing", "japanese", "glue")}
         loose = (loose if self.verb else set()) | {t for t in tokens if not self._belongs(t)}
         loose |= {t for t in tokens if t.has("capital") and weights[t] < IN_DESCRIPTION}
         inner = {t for t in {*tokens} - labels if t.has("word", "sign") and weights[t] < IN_NAME}

@@ -19,8 +19,8 @@ class Parameter:
         self.words = [*name, *(t for t in about if not t.has("glue") or t is about[-1])]
         self.kind, self.named = self._kind(name, about), senses_of(name)
         self.role = next((r for t in self.words for r in ("source", "target") if t.has(r)), "")
-        units = (n for t in self.words for u, n in LEXICON["seconds"].items() if u in t.senses)
-        self.seconds: int | None = next(units, None)
+        units = ((s, s[u]) for t in self.words for s in LEXICON["scales"] for u in t.senses & {*s})
+        self.scale, self.unit_size = next(units, (dict[str, float](), 1))
         self.options = self._options(name, about, notes) if self.kind == "option" else []
         own = senses_of(token for _, words in self.options for token in words)
         self.senses = self.named | (senses_of(self.words) - own)
@@ -60,8 +60,9 @@ class Tool:
         self.words, self.title, self.acts = [*name, *about], senses_of(name), bool(self.verbs)
         self.gives = senses_of(self.words).difference({"get"}, *(p.named for p in self.parameters))
         kanji = re.findall("[一-鿿]", function.description)  # 残 is a word of 残日数
+        implied = [stem(w) for s in self.title for w in LEXICON["implied"].get(s, "").split()]
         self.weights = dict.fromkeys(chain(kanji, *(p.senses for p in self.parameters)), IN_DETAIL)
-        self.weights |= dict.fromkeys(self.gives, IN_DESCRIPTION)
+        self.weights |= dict.fromkeys([*self.gives, *implied], IN_DESCRIPTION)
         self.weights |= dict.fromkeys(self.title - {"get"}, IN_NAME)
 
     def weight(self, token: Token) -> float:

@@ -12,9 +12,6 @@ from helpers.weather.places import find_place, is_listed
 from .tools import Parameter, Tool
 from .words import LEXICON, Token, Tokens, has, pattern, read, senses_of, spell, stem
 
-MAY_BE_NAMES = ("capital", "japanese")  # even filler, as in "The Hague" and 今治
-Found = Iterator[tuple[Tokens, Any]]
-
 
 class Offer(NamedTuple):
     parameter: Parameter
@@ -27,7 +24,7 @@ def offers(tool: Tool, p: Parameter, tokens: Tokens, today: date | None) -> Iter
     found = _quantities(tool, p, tokens) if p.kind == "number" else _by_form(p, tokens, today)
     for span, value in _options(p, tokens) if p.options else found:
         coded = has(span, "code") and (p.kind == "id" or bool(re.search(r"\d", p.about)))
-        score, role = cues(p, span, tokens, coded or has(span, "measure"))
+        score, role = cues(p, span, tokens, coded or has(span, "measure", "one_day"))
         # "A hotel for 2" gives no price, and "book lunch with Sam" no place.
         vague = ("number", "place", "name", "text") if tool.acts else ("number",)
         # "Move it from Friday" gives no new date, and "pay 50" no id like BL-10.
@@ -48,7 +45,7 @@ def cues(p: Parameter, span: Tokens, tokens: Tokens, bonus: int = 0) -> tuple[fl
     label = [t for t in before if t.has("and") or not t.has("glue")][:1]
     near = senses_of([*label, *takewhile(lambda t: not t.has("glue", "number"), after[:2])])
     score = bonus + (2 if near & p.named else 1 if near & p.senses else 0)
-    score += p.kind == "place" and not p.node.needed and has(marks, "locative")
+    score += p.kind == "place" and has(marks, "locative")
     if role and p.role:
         return score + 3 if role == p.role else bonus - 2, role
     return score + 0.1 * (role == "source"), role  # "take 5 from 20" starts with 20
@@ -61,15 +58,17 @@ def _unit(tokens: Tokens, number: Token) -> Token | None:
     return next((token for token in sign + after[:1] if token.has("measure")), None)
 
 
-def _quantities(tool: Tool, p: Parameter, tokens: Tokens) -> Found:
+def _quantities(tool: Tool, p: Parameter, tokens: Tokens) -> Iterator[tuple[Tokens, Any]]:
     converts = any(q.kind == "currency" or "unit" in q.named for q in tool.parameters)
     priced = has(p.words, "money")  # then "a night" in its description is a rate, not its unit
     priced_in = senses_of(t for t in [*tool.words, *p.words] if t.has("currency", "coin"))
+    if "day" in p.named and "tomorrow" in tool.weights:  # "tomorrow's weather" is for one day
+        yield from (([token], 1) for token in tokens if token.has("one_day"))
     for token, unit in ((t, _unit(tokens, t)) for t in tokens if t.has("number")):
         span = [t for t in tokens if t in (token, unit)]
-        seconds = [n for name, n in LEXICON["seconds"].items() if unit and name in unit.senses]
-        if seconds and p.seconds and not priced:
-            yield span, number(token.text, seconds[0] / p.seconds)
+        sizes = [size for name, size in p.scale.items() if unit and name in unit.senses]
+        if sizes and not priced:
+            yield span, number(token.text, sizes[0] / p.unit_size)
         elif not unit or (converts and p.node.needed and not unit.senses & p.senses):
             yield [token], number(token.text)
         elif (unit.senses | unit.topics) & (p.named | {"pric"} if priced else p.senses):
@@ -77,7 +76,7 @@ def _quantities(tool: Tool, p: Parameter, tokens: Tokens) -> Found:
             yield span, None if foreign else number(token.text)
 
 
-def _options(p: Parameter, tokens: Tokens) -> Found:
+def _options(p: Parameter, tokens: Tokens) -> Iterator[tuple[Tokens, Any]]:
     for option, words in p.options:
         matches = [[t for t in tokens if _says(t, w) and not t.has("preposition")] for w in words]
         for first in matches[0] if all(matches) else ():
@@ -90,11 +89,11 @@ def _says(token: Token, word: Token) -> bool:
     if token.has("asking", "article"):  # to "check" is not to name the "checking" account
         return token.text.lower() == word.text and (len(word.text) > 1 or token.has("capital"))
     shared = set() if token.has("unknown") and token.has("japanese") else word.senses & token.senses
-    within = word.has("japanese") and token.has("unknown") and word.text in token.text  # 東倉庫
+    within = word.has("japanese") and token.has("unknown") and token.text.startswith(word.text)
     return within or stem(word.text) in shared or not shared <= {"add", "creat", "set", "start"}
 
 
-def _by_form(p: Parameter, tokens: Tokens, today: date | None) -> Found:
+def _by_form(p: Parameter, tokens: Tokens, today: date | None) -> Iterator[tuple[Tokens, Any]]:
     for span in places(tokens) if p.kind == "place" else ():
         place = pattern("in_english").search(p.about) and find_place(spell(span))
         yield span, place.name if place and find_place(place.name) == place else spell(span)
@@ -153,7 +152,7 @@ def day(text: str, today: date | None) -> date | None:
 def places(tokens: Tokens) -> list[Tokens]:
     """Each place's name, whole: "Birmingham, Alabama" and 北海道の函館 are one each."""
     spans: list[tuple[int, int]] = []
-    for start in (i for i, t in enumerate(tokens) if t.has(*MAY_BE_NAMES) or not t.has("glue")):
+    for start in range(len(tokens)):  # even at filler, as in "The Hague" and 今治
         first, last = spans[-1] if spans else (0, 0)
         ends = range(min(start + 7, len(tokens)), start, -1) if start >= last else ()
         if end := next((end for end in ends if _is_name(tokens[start:end])), None):

@@ -75,6 +75,7 @@ def read(text: str) -> Tokens:
         senses, topics, tags = _meanings(word[:60].lower(), form)
         if context := pattern("context").match(text, start):  # a tag that its neighbours give it
             tags |= {str(context.lastgroup)} if "unknown" in tags or not context["glue"] else set()
+        tags |= {group for group, members in LEXICON["groups"].items() if tags & {*members}}
         tokens.append(Token(word, text[at:start], senses, topics, tags))
         at = start + len(word)
     return tokens
@@ -106,8 +107,7 @@ def _longest_entry(match: re.Match[str]) -> str:
     for at in range(start, match.end()) if match["japanese"] else ():
         entry = next(filter(KNOWN.__contains__, (text[at : at + n] for n in range(7, 0, -1))), "")
         # 円 is a word in 3万円 but not in 高円寺, and オン is none in オンライン.
-        alone = entry == run or (at == start and re.match(r"[\d何]", text[at - 1 : at]))
-        if entry and (alone or not pattern("too_short").fullmatch(entry)):
+        if entry and (entry == run or not pattern("too_short").match(text[: at + len(entry)], at)):
             return text[start:at] or entry
     return run
 
