@@ -139,6 +139,7 @@ CONVERSATIONS = {
     "I live in Paris. What's the weather?": "weather Paris",
     "A week's forecast for Oslo, please.": "forecast Oslo 7",
     "北海道の函館の天気は？": "weather 北海道の函館",
+    "四日市の天気は？": "weather 四日市",
     "今治の今の天気は？": "weather 今治",
     "Weather in Ryazan', Russia?": "weather Ryazan', Russia",
     "土曜日の京都の天気は？": "",
