@@ -57,8 +57,7 @@ class Reading:
         if self.tool.acts:  # "turn off the fan" is not for the light in a room called "fan"
             clear = not self.guessed or any(not t.has("glue", "switch") for t in words)
             if self.verb and self.verb.has("nudges") and {"number", "clock"} & {*kinds}:
-                amounts = [offer for offer in self.taken if has(offer.tokens, "number", "when")]
-                roles = [cues(p, span, self.tokens)[1] for p, span, _, _ in amounts]
+                roles = [cues(p, s, self.tokens)[1] for p, s, _, _ in self.taken if not p.options]
                 return "target" in roles or has([*self.used], "switch")  # not "turn it 2°"
             return self.verb is not None and (clear or not self.verb.has("broad"))
         subject = [self.weights[t] for t in {*words} - self.used if not t.has("minor")]

@@ -9,6 +9,7 @@ from .schemas import Node
 from .words import LEXICON, Token, Tokens, has, pattern, read, read_name, senses_of, spell, stem
 
 IN_NAME, IN_DESCRIPTION, IN_DETAIL = 3, 2, 1  # how plainly a word is the tool's
+SCALES: list[dict[str, float]] = LEXICON["scales"]
 
 
 class Parameter:
@@ -19,8 +20,8 @@ class Parameter:
         self.words = [*name, *(t for t in about if not t.has("glue") or t is about[-1])]
         self.kind, self.named = self._kind(name, about), senses_of(name)
         self.role = next((r for t in self.words for r in ("source", "target") if t.has(r)), "")
-        units = ((s, s[u]) for t in self.words for s in LEXICON["scales"] for u in t.senses & {*s})
-        self.scale, self.unit_size = next(units, (dict[str, float](), 1))
+        units = ((s, s[u]) for t in self.words for s in SCALES for u in s if u in t.senses)
+        self.scale, self.unit_size = next(units, (dict[str, float](), 1.0))
         self.options = self._options(name, about, notes) if self.kind == "option" else []
         own = senses_of(token for _, words in self.options for token in words)
         self.senses = self.named | (senses_of(self.words) - own)
