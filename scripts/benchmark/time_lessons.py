@@ -56,7 +56,7 @@ def measure(sources: list[str]) -> tuple[float, float, float]:
         start = time.perf_counter()
         execute(nbformat.v4.new_notebook(cells=cells), Path(folder))
         elapsed = time.perf_counter() - start
-    seconds, memory = map(float, cells[-1].outputs[0].text.split())
+    seconds, memory = map(float, "".join(output.text for output in cells[-1].outputs).split())
     return seconds, memory, elapsed
 
 
